@@ -82,12 +82,12 @@ def _race_on_pictures(spec: TaskSpec, title: str) -> Experiment:
     passes = 30 * (task.example_count or 0) // 32
     steps = max(LEAST_STEPS, min(_MOST_PICTURE_STEPS, round(passes, -2)))
     models = [template(name, task.shape).but(colour=x) for name, x in _PICTURE_MODELS.items()]
-    training = {"steps": steps, "batch": 32, "seeds": 1, "learning_rate": 1e-2, "clip": 1}
+    training = {"steps": steps, "batch": 32, "seeds": 1, "learning_rate": 6e-3, "clip": 1}
     return Experiment.model_validate(
         {
             "title": title[:200],
             "task": spec,
-            "training": training | {"schedule": "cosine"},
+            "training": training | {"schedule": "cosine", "warmup": 50},
             "models": models,
         }
     )

@@ -23,6 +23,7 @@ LEAST_NUMBERS = 16
 _SAMPLE_NUMBERS, _MOST_OTHER_COLUMNS = 200_000, 12
 _PARSED_CHARACTERS, _HEADER_ROWS = 25_000_000, 20
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?")
+_MISSING = re.compile(r"(?i:nan|null|n/a|-?inf(inity)?)|NA|#[A-Z/0]{3,}[!?]?")
 _PIXEL_WORDS = {"pixel", "px", "pix", "image", "img"}
 
 
@@ -80,7 +81,7 @@ class NumberTable:
 
     def numbers(self, row: Record, columns: Sequence[int]) -> Numbers | None:
         """None for a row in which one is missing, or that has more cells than the table."""
-        if len(row.cells) > len(self.names) or len(row.cells) <= columns[-1]:
+        if len(row.cells) > len(self.names) or len(row.cells) <= max(columns):
             return None
         cells = [row.cells[column] for column in columns]
         if self.lists:
@@ -94,8 +95,10 @@ class NumberTable:
         return numbers if np.isfinite(numbers).all() else None
 
     def label(self, row: Record, column: int) -> str:
-        """A whole number is one label, however it was written."""
+        """A whole number is one label, however it was written. Empty if it is missing."""
         cell = row.cell(column)
+        if _MISSING.fullmatch(cell):
+            return ""
         if _NUMBER.fullmatch(cell) and (number := float(cell.replace(",", "."))).is_integer():
             return str(int(number))
         return cell
@@ -108,6 +111,10 @@ class NumberTable:
         if len({form[:1] for form in forms if "0" in form} & {*"rgbRGB"}) == 3:  # r0, g0, b0, r1…
             forms, usual = [re.sub(r"^[rgbRGB]\D*0.*", "colour", form) for form in forms], "colour"
         columns = tuple(column for column, form in enumerate(forms) if form == usual)
+        if usual.count("0") == 1:  # sorted as words, pixel10 stands before pixel2
+            columns = tuple(
+                sorted(columns, key=lambda x: re.sub(r"\D", "", self.names[x]).zfill(9))
+            )
         others = [x for column, x in enumerate(self.names) if x and forms[column] != usual]
         has_label = not all(names_an_identifier(name, recurs=True) for name in others)
         return columns if has_label and len(forms) - len(columns) <= _MOST_OTHER_COLUMNS else ()
@@ -157,7 +164,7 @@ class NumberTable:
         return len(values) > 8 and is_whole and bool((np.diff(values) > 0).all())
 
     def _may_be_label(self, column: int) -> bool:
-        labels = Counter(self.label(row, column) for row in self.records if row.cell(column))
+        labels = Counter(filter(None, (self.label(row, column) for row in self.records)))
         if names_an_identifier(self.names[column], recurs=True):
             return False
         fractions = sum(n for x, n in labels.items() if _NUMBER.fullmatch(x) and {*x} & {*".,"})

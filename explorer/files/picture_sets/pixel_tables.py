@@ -221,7 +221,7 @@ def _pictures(table: NumberTable, way: _Way) -> dict[str, Any]:
     """Read every row, or a sample of very many."""
     (label, columns), shape = way.roles, way.shape
     size = *size_for(shape.height, shape.width), shape.channels
-    labelled = [row for row in table.records if row.cell(label)]
+    labelled = [row for row in table.records if table.label(row, label)]
     labels = [table.label(row, label) for row in labelled]
     check_class_count(len(set(labels)))
     chosen = [labelled[number] for number in even_sample(labels, most_pictures(size))]
@@ -236,7 +236,9 @@ def _pictures(table: NumberTable, way: _Way) -> dict[str, Any]:
     pixels = as_pixels(shape.pictures(numbers), shades)
     notes = [
         *table.notes,
-        *left_out_notes([x.line for x in table.records if not x.cell(label)], "without a label"),
+        *left_out_notes(
+            [x.line for x in table.records if not table.label(x, label)], "without a label"
+        ),
         *left_out_notes(
             [row.line for row, own in found if own is None],
             f"without exactly {shape.numbers:,} numbers",

@@ -70,8 +70,10 @@ def pictures_in(path: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
     """The same for the task `pictures`. What an import would ask about must be settled."""
     if os.path.isdir(path):
         return read_folder(path) | {"read_as": ""}
+    if not os.path.exists(path):
+        raise BadInputError("there is no such file or folder.")
     chosen = (str(settings.get(name) or "") for name in ("sheet", "encoding", "target", "shape"))
-    return _pictures_in_table(path, path.stat().st_mtime_ns if os.path.isfile(path) else 0, *chosen)
+    return _pictures_in_table(path, path.stat().st_mtime_ns, *chosen)
 
 
 @lru_cache(maxsize=4)  # the window looks again whenever the file may have changed

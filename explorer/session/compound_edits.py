@@ -82,6 +82,14 @@ def use_data(experiment: Experiment, task: TaskSpec) -> Experiment:
     return _with_task(experiment, task)
 
 
+def use_pictures_in(experiment: Experiment, where: Where, pictures: TaskSpec) -> Experiment:
+    """Give a test set or a variant the imported pictures. `where` is its table of settings."""
+    names = ("contents", *pictures.data_origin)
+    read = {name: value for name, value in pictures if name in names and value}
+    own = {name: x for name, x in edits.value_at(experiment, where).items() if name not in names}
+    return edits.put(experiment, where, own | read)
+
+
 def split_anew(experiment: Experiment) -> Experiment:
     """Drop a recording's prepared data, so that its models train again on today's split."""
     return with_recorded_data(experiment, None)

@@ -141,7 +141,7 @@ def test_the_defaults_of_tasks():
         | {"rejected": "", "corpus": None},
         "shapes": {"place": "anywhere", "things": "objects", "mirrored": False, "shuffled": False},
         "twins": {},
-        "pictures": FROM_FILE | {"resolution": 32, "target": "", "shape": "", "reading_notes": ()},
+        "pictures": FROM_FILE | {"resolution": 0, "target": "", "shape": "", "reading_notes": ()},
         "pretrained": {"model": "openai-community/gpt2", "chat": True},
     }
 

@@ -25,7 +25,7 @@ _OF_THE_EXAMPLES = {
     "joined": "Joined with",
     "target": "Target column",
     "shape": "Shape",
-    "resolution": "Longer side",
+    "resolution": "Resolution",
     "rejected": "Rejected answers",
     "tokens": "Tokens",
     "targets": "Each target is",
@@ -144,7 +144,7 @@ def _picture_menus(reading: Reading) -> dict[str, Menu]:
         found["shape"] = _menu(reading.pixels.shapes, settings.get("shape"))
     if "contents" in settings and not reading.problem:
         longest = max(stored_pictures(settings["contents"]).pixels.shape[1:3])
-        chosen = min(longest, settings.get("resolution", longest))
+        chosen = min(longest, settings.get("resolution") or longest)
         sides = sorted({*(side for side in _RESOLUTIONS if side < longest), chosen, longest})
         if sides[1:]:
             found["resolution"] = Menu({side: f"{side} pixels" for side in sides}, chosen)

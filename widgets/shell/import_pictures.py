@@ -61,4 +61,5 @@ def _draw_strip(pictures: Pixels, drawing: Drawing, box: Rect, gap: int) -> None
 
 def draw_samples(samples: Sequence[tuple[Pixels, str]], drawing: Drawing, box: Rect) -> None:
     """Those of one answer to a question, each with its label."""
-    draw_wall([PatchPicture(pixels, caption=label) for pixels, label in samples], drawing, box)
+    pictures = [PatchPicture(pixels, caption=label) for pixels, label in samples]
+    draw_wall(pictures, drawing, box, group=3)

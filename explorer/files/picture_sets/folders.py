@@ -2,15 +2,18 @@
 
 import os
 import re
+import threading
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path, PurePath
 from statistics import median_low
 from typing import Any, NamedTuple
 
 import numpy as np
+from cachetools import LRUCache
 
 from explorer.files.disk import read_bytes
 from explorer.files.photos import PICTURE_SUFFIXES, decoded_picture
@@ -44,6 +47,10 @@ _TESTING = re.compile(
 _NEEDED = "Put each class's pictures in a folder with its name, such as cats and dogs, inside it."
 _GLANCED_FILES, _MEASURED_PICTURES, _NAMED_FAULTS = 2000, 24, 5
 
+# Photos are slow to read, and each choice in the import sheet asks for them again.
+_kept: LRUCache[Hashable, dict[str, Any]] = LRUCache(4)
+_KEEPING = threading.Lock()
+
 
 class _Entry(NamedTuple):
     path: PurePath  # from the chosen folder
@@ -61,6 +68,26 @@ def holds_pictures(folder: Path) -> bool:
 def read_folder(folder: Path, progress: Progress | None = None) -> dict[str, Any]:
     """The settings of the task `pictures` that come from the folder."""
     entries, notes = _entries(folder)
+    version = folder, tuple(notes), hash(tuple((x, _stamp(folder / x.path)) for x in entries))
+    with _KEEPING:
+        found = _kept.get(version)
+    if found is None:
+        found = _read(folder, entries, notes, progress)
+        with _KEEPING:
+            _kept[version] = found
+    return found
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    with suppress(OSError):  # reading explains it
+        status = path.stat()
+        return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return ()
+
+
+def _read(
+    folder: Path, entries: Sequence[_Entry], notes: Sequence[str], progress: Progress | None
+) -> dict[str, Any]:
     check_class_count(len({plain_label(entry.label) for entry in entries}))
     with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as threads:
         size = _usual_size(folder, entries, threads)

@@ -151,6 +151,8 @@ class NumberTable:
         ends = {self.numeric[0]: self.numeric[1:4], self.numeric[-1]: self.numeric[-4:-1]}
         possible = [end for end in ends if self._may_be_label(end)]
         unlike_pixels = [end for end in possible if not self._is_like_one_of(end, ends[end])]
+        # Of two, the likelier label is the one whose commonest value is rarer.
+        unlike_pixels.sort(key=lambda end: max(Counter(self._cells[:, end].tolist()).values()))
         if others:
             return list(map(self.roles_with, [*others, *unlike_pixels]))
         return list(map(self.roles_with, unlike_pixels or possible))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from explorer.files.picture_sets.collecting import (
     as_settings,
@@ -37,6 +38,7 @@ _LEAST_UNASKED = 25  # numbers in a row, below which a table is not taken for pi
 _LEAST_FOR_ANY_SQUARE = 49  # from which a square number of columns is worth a question
 _LONG_LIST = 256  # a shorter one, within one cell, may well be a sequence
 _SMOOTHER = 0.9  # a shape with this share of a square's roughness is its rival
+_LEAST_COLOUR_SIDE = 8  # from which colour is likelier than a grey oblong of as many numbers
 _SHOWN_PICTURES = 6
 
 
@@ -78,8 +80,14 @@ def read_pixel_table(text: str, chosen: Mapping[str, Any]) -> PixelReading | Non
     given = PixelShape.parse(shape) if shape else None
     ways = [way for roles in possible for way in _ways(table, roles, given)]
     likely = _likely_ways(table, ways, is_meant=is_meant)
+    if not target and _lacks_labels(table, likely, given, is_meant=is_meant):
+        raise BadInputError(
+            f"its rows are pictures of {table.count_in(table.numeric):,} numbers, but no column "
+            "holds two or more classes that recur. Add one, as the first or the last."
+        )
     if not likely:
-        _explain(table, possible, given, is_meant=is_meant)
+        if is_meant:
+            raise BadInputError(_why_no_pictures(table, possible, given))
         return None
     best, count = likely[0], table.count_in(likely[0].roles.pixels)
     outer = sorted({*range(len(table.names))} - {*table.numeric[1:-1], *table.lists})
@@ -99,7 +107,15 @@ def _sample(table: NumberTable, roles: Roles) -> tuple[Numbers, list[str]]:
         (table.numbers(row, roles.pixels), table.label(row, roles.label)) for row in table.sample
     ]
     sound = [(numbers, label) for numbers, label in rows if numbers is not None and label]
-    return np.array([numbers for numbers, _ in sound]), [label for _, label in sound]
+    numbers = np.array([numbers for numbers, _ in sound])
+    kept = np.flatnonzero(~_are_wild(numbers)) if sound else []
+    return numbers[kept], [sound[row][1] for row in kept]
+
+
+def _are_wild(rows: Numbers) -> NDArray[np.bool_]:
+    """Which have a number far beyond the others, which would darken all pictures."""
+    extremes = abs(rows).max(axis=1)
+    return np.asarray(extremes > 3 * (np.quantile(extremes, 0.98, method="lower") or np.inf))
 
 
 def _ways(table: NumberTable, roles: Roles, given: PixelShape | None) -> list[_Way]:
@@ -116,7 +132,8 @@ def _likely_ways(table: NumberTable, ways: Sequence[_Way], *, is_meant: bool) ->
     """The likeliest first. A grey square needs only not to be clearly worse than another shape."""
     is_meant = is_meant or table.is_said_to_be_pixels
     least = _LONG_LIST if table.lists else _LEAST_FOR_ANY_SQUARE
-    ways = sorted(ways, key=lambda way: (not way.lines_up, way.roughness))
+    of_shape = {way.shape: way.roughness for way in ways}  # so that labels keep their order
+    ways = sorted(ways, key=lambda way: (not way.lines_up, of_shape[way.shape]))
     lined_up = [x for x in ways if x.lines_up and (is_meant or x.shape.numbers >= _LEAST_UNASKED)]
     squares = [
         way
@@ -126,34 +143,39 @@ def _likely_ways(table: NumberTable, ways: Sequence[_Way], *, is_meant: bool) ->
     if squares and squares[0].shape.channels == 1:
         rivals = [way for way in lined_up if way.roughness < _SMOOTHER * squares[0].roughness]
         return list(dict.fromkeys([*rivals, *squares]))
-    return list(dict.fromkeys([*lined_up, *squares])) or (list(ways) if is_meant else [])
+    in_colour = [way for way in squares if way.lines_up and way.shape.height >= _LEAST_COLOUR_SIDE]
+    return list(dict.fromkeys([*in_colour, *lined_up, *squares])) or (
+        list(ways) if is_meant else []
+    )
 
 
-def _explain(
-    table: NumberTable, possible: Sequence[Roles], given: PixelShape | None, *, is_meant: bool
-) -> None:
-    """Raise the reason why there is no way to read it, if it has pictures or is said to."""
-    count = table.count_in(table.numeric)
-    whole = _ways(table, Roles(table.numeric[0], table.numeric), given)
+def _lacks_labels(
+    table: NumberTable, likely: Sequence[_Way], given: PixelShape | None, *, is_meant: bool
+) -> bool:
+    """Whether all of a row's numbers make a better picture than any that leaves a label."""
+    if any(way.roles.label not in table.numeric for way in likely):
+        return False
     is_said = is_meant or table.is_said_to_be_pixels
-    squares = [way for way in whole if way.shape.is_square or given]
-    may_be_sequences = bool(table.lists) or count < _LEAST_FOR_ANY_SQUARE
-    if any(is_said or (way.lines_up and not may_be_sequences) for way in squares):
-        raise BadInputError(
-            f"its rows are pictures of {count:,} numbers, but no column holds two or more classes "
-            "that recur. Add one, as the first or the last."
-        )
-    if not is_meant:
-        return
+    may_be_sequences = bool(table.lists) or len(table.numeric) < _LEAST_FOR_ANY_SQUARE
+    for way in _ways(table, Roles(table.numeric[0], table.numeric), given):
+        is_sure = way.lines_up and (is_said or not may_be_sequences)
+        if (way.shape.is_square or given) and (is_sure or (is_said and not likely)):
+            return all(way.roughness < other.roughness for other in likely)
+    return False
+
+
+def _why_no_pictures(
+    table: NumberTable, possible: Sequence[Roles], given: PixelShape | None
+) -> str:
     if not possible:
-        raise BadInputError("no column holds two or more classes that recur. Add one, or name it.")
+        return "no column holds two or more classes that recur. Add one, or name it."
     count = table.count_in(possible[0].pixels)
     if given and given.numbers != count:
-        raise BadInputError(
+        return (
             f"a picture of {given.text} has {given.numbers:,} numbers, but a row has {count:,} "
             "beside its label."
         )
-    raise BadInputError(f"a row has {count:,} numbers beside its label, which fill no picture.")
+    return f"a row has {count:,} numbers beside its label, which fill no picture."
 
 
 def _question(
@@ -190,7 +212,7 @@ def _answer(table: NumberTable, way: _Way) -> Answer:
     rows, labels = _sample(table, way.roles)
     shown = slice(None, None, -(-len(rows) // _SHOWN_PICTURES))
     pixels = as_pixels(way.shape.pictures(rows[shown]), _shades(rows))
-    title = f"Pictures, {way.shape.in_words} → {column_title(table.names, way.roles.label)}"
+    title = f"{way.shape.in_words} → {column_title(table.names, way.roles.label)}"
     return Answer(title, _settings(table, way), [], list(zip(pixels, labels[shown], strict=True)))
 
 
@@ -228,9 +250,7 @@ def _pictures(table: NumberTable, way: _Way) -> dict[str, Any]:
     found = [(row, table.numbers(row, columns)) for row in chosen]
     rows = [row for row, numbers in found if numbers is not None]
     numbers = np.array([numbers for _, numbers in found if numbers is not None])
-    # One mistyped number would make all the pictures dark.
-    extremes = abs(numbers).max(axis=1)
-    is_wild = extremes > 3 * (np.quantile(extremes, 0.98, method="lower") or np.inf)
+    is_wild = _are_wild(numbers)
     kept = [row for row, wild in zip(rows, is_wild, strict=True) if not wild]
     shades = _shades(numbers := numbers[~is_wild])
     pixels = as_pixels(shape.pictures(numbers), shades)

@@ -37,11 +37,12 @@ class PicturesSpec(FromFile, OnPictures):
 
     kind: Literal["pictures"] = "pictures"
     resolution: int = setting(
-        limits.OWN_PICTURE_SIDE,
-        "Larger pictures are scaled down to about this many pixels along their longer side.",
-        4,
+        0,
+        "Scale the pictures down to about this many pixels along their longer side.",
+        0,
         limits.OWN_PICTURE_SIDE,
         slider=(4, limits.OWN_PICTURE_SIDE),
+        off="as read",
     )
     target: Column = ""  # a table's column of labels
     shape: str = Field("", max_length=20)  # of a table's pictures, such as "28x28"
@@ -73,7 +74,7 @@ def _pixels(contents: str, size: Size) -> Pixels:
 
 def _size(spec: PicturesSpec) -> Size:
     _, height, width, channels = spec.stored.pixels.shape
-    return *size_for(height, width, spec.resolution), channels
+    return *size_for(height, width, spec.resolution or limits.OWN_PICTURE_SIDE), channels
 
 
 def _recorded(spec: PicturesSpec, tested: PicturesSpec | None = None) -> PictureSplit | None:

@@ -5,23 +5,20 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QPaintEvent
-from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLineEdit, QMenu, QWidget
+from PySide6.QtWidgets import QAbstractButton, QLineEdit, QWidget
 
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
 from explorer.drawing.symbols import draw_switch
-from explorer.files.unpacking import DATA_PATTERNS
 from explorer.session.compound_edits import set_value
 from explorer.session.session import Session
 from explorer.spec.fields import Frozen, Setting, parse_number
 from explorer.spec.problems import Problem, Where
 from explorer.spec.task import OnPictures
-from explorer.tasks.kinds.table import TableSpec
 from widgets.kit import theme
 from widgets.kit.controls import Button, Dropdown, ElidedLabel, Label, Slider, claim_space_key
 from widgets.kit.guard import guarded
@@ -30,6 +27,7 @@ from widgets.kit.painting import paint_widget
 from widgets.kit.plain_text import set_tooltip
 from widgets.kit.roles import set_role
 from widgets.kit.text_entry import TYPING_MILLISECONDS
+from widgets.views.panel.file_button import FileButton
 
 _DRAG_MILLISECONDS = 60  # between the edits of one drag
 _SPELLINGS = {
@@ -183,7 +181,7 @@ class SettingRow(QWidget):
             switch.clicked.connect(self.commit)
             return switch
         if setting.display.file:
-            return Button("Choose…", self._choose_file, "choice")
+            return FileButton(self.session, self.where, self.commit)
         field = QLineEdit()
         field.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         field.editingFinished.connect(self._finish_typing)
@@ -261,35 +259,6 @@ class SettingRow(QWidget):
             self.control.setModified(False)
             self._timer.start()
             self._end_gesture()
-
-    def _choose_file(self) -> None:
-        """No system's dialog takes a file or a folder alike, so pictures have a menu first."""
-        if self.session.document.state.draft.task.kind != "pictures":
-            self._ask_for_file()
-            return
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addAction("A folder of pictures…", self._ask_for_folder)
-        menu.addAction("A table of pixels…", self._ask_for_file)
-        menu.popup(self.control.mapToGlobal(self.control.rect().bottomLeft()))
-
-    def _ask_for_folder(self) -> None:
-        self._take_file(QFileDialog.getExistingDirectory(self, "Choose a folder of pictures"))
-
-    def _ask_for_file(self) -> None:
-        kinds = f"Tables and texts ({DATA_PATTERNS});;All files (*)"
-        self._take_file(QFileDialog.getOpenFileName(self, "Choose a file", "", kinds)[0])
-
-    def _take_file(self, name: str) -> None:
-        if not name:
-            return
-        if self.where == ("task", "file"):
-            task = self.session.document.state.draft.task
-            has_answers = isinstance(task, TableSpec) and task.targets == "answer"
-            chosen = {"kind": task.kind} | ({"targets": "answer"} if has_answers else {})
-            self.session.importer.open(Path(name), chosen)
-        else:  # a test set or a variant, which is read as the task is
-            self.commit(name)
 
 
 class Form(QWidget):

@@ -1,6 +1,6 @@
 """Make the pictures of the README and the docs from real training.
 
-python scripts/pictures.py [window] [puzzle] [tuning] [class] [text] [gpt2] [atlas] [icon]
+python scripts/pictures.py [window] [puzzle] [tuning] [class] [cup] [text] [gpt2] [atlas] [icon]
 """
 
 import os
@@ -88,6 +88,47 @@ def _class_pictures(window: "Window", settle: Callable[[], None]) -> None:
         QTest.qWait(1000)
         window.presenter.notes.grab().save(str(IMAGES / "lecturer.png"))
         window.toggle_present()
+
+
+def _cup_picture(window: "Window", settle: Callable[[], None]) -> None:
+    """The trained race of the lesson `cup`, while the pointer drags the cup about."""
+    import qtawesome
+    from PIL import ImageQt
+    from PySide6.QtCore import QPoint, Qt
+    from PySide6.QtGui import QPainter
+    from PySide6.QtTest import QTest
+
+    from widgets.export.animation import encoded_gif
+    from widgets.views.race.view import RaceView
+
+    window.player.show_view("race")
+    window.session.examples.show_typed("cup at 2, 2")
+    window.session.race.set_pace("full")
+    window.session.race.play()
+    settle()
+    view = window.main_area.view
+    assert isinstance(view, RaceView)
+    canvas, hand = view.example.picture, qtawesome.icon("mdi6.hand-back-right", color="#62bcff")
+    there = [(step, step) for step in range(7)]
+    back = [*((6, step) for step in range(5, -1, -1)), *((step, 0) for step in range(5, 0, -1))]
+    points = [canvas.point_of((5 + y, 4 + x)).toPoint() for y, x in there + back]
+    QTest.mousePress(canvas, Qt.MouseButton.LeftButton, pos=points[0])
+    frames = []
+    for point in points:
+        QTest.mouseMove(canvas, point)
+        while not window.session.frames.settled:
+            QTest.qWait(20)
+        area = view.deck.rect().translated(view.deck.mapTo(window, QPoint())).adjusted(-8, -4, 8, 6)
+        shot = window.grab(area)
+        with QPainter(shot) as painter:  # a grab has no pointer
+            at = canvas.mapTo(window, point) - area.topLeft()
+            painter.drawPixmap(at - QPoint(14, 10), hand.pixmap(30, 30))
+        frames.append(ImageQt.fromqpixmap(shot).convert("RGB"))
+    QTest.mouseRelease(canvas, Qt.MouseButton.LeftButton, pos=points[-1])
+    window.session.examples.canvas.restore()
+    rests = {0: 1400, len(there) - 1: 1800}
+    milliseconds = [rests.get(index, 260) for index in range(len(frames))]
+    (IMAGES / "cup.gif").write_bytes(encoded_gif(frames, milliseconds))
 
 
 def main(wanted: list[str]) -> None:
@@ -196,6 +237,15 @@ def main(wanted: list[str]) -> None:
             settle()
             window.player.leave()
             window.teaching.upkeep.forget_way_back()
+        if "cup" in wanted:
+            window.resize(1280, 800)
+            window.files.open(lesson_or_file_path("cup"))
+            settle()
+            window.player.leave()
+            _cup_picture(window, settle)
+            window.files.open(lesson_or_file_path(OPENING_LESSON))
+            settle()
+            window.player.leave()
         if "text" in wanted:
             window.resize(1440, 810)
             window.files.paste(_dates_table())
@@ -251,7 +301,7 @@ def main(wanted: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    wanted = sys.argv[1:] or ["window", "puzzle", "tuning", "class", "text", "gpt2", "atlas"]
+    wanted = sys.argv[1:] or ["window", "puzzle", "tuning", "class", "cup", "text", "gpt2", "atlas"]
     if "icon" in wanted:
         draw_icon()
     if wanted != ["icon"]:

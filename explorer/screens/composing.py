@@ -77,7 +77,7 @@ def compose(
     if player.question_left is not None:
         screen = replace(screen, count="→ the question")
     if scene := player.scene:
-        asker = Asker(frame, scene, acted=player.setter.has_applied_intervention)
+        asker = Asker(frame, scene, acted=player.setter.has_applied_intervention, has_canvas=True)
         ballot = player.ballot
         pointed = ballot.pointed if ballot else None
         shown = [illustrate(x, asker, findings, glide or Glide(), pointed) for x in scene.show]

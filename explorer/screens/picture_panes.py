@@ -47,7 +47,7 @@ def illustrate_example(shown: ExamplePicture, *, is_canvas: bool = False) -> Ill
 def _is_canvas(pane: Pane, asker: Asker) -> bool:
     """Only the window's own example can be edited."""
     race = asker.frame.selection.variant or asker.frame.experiment.race_name
-    return not pane.example and pane.variant in ("", race)
+    return asker.has_canvas and not pane.example and pane.variant in ("", race)
 
 
 def _has_picture(pane: Pane, asker: Asker) -> bool:

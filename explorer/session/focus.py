@@ -80,8 +80,15 @@ def roles_probe(runs: ModelRuns, step: int | None) -> Probe:
 class Asker:
     """Answers the questions of a scene's panes as far as it can, and notes the probes they need."""
 
-    def __init__(self, frame: Frame, scene: Scene, *, acted: bool = True) -> None:
-        """Until the scene has `acted`, the frame's selection lacks its heads."""
+    def __init__(
+        self, frame: Frame, scene: Scene, *, acted: bool = True, has_canvas: bool = False
+    ) -> None:
+        """Until the scene has `acted`, the frame's selection lacks its heads.
+
+        With `has_canvas`, an example that is a picture can be edited. In a question it cannot,
+        since the goals go by the knobs.
+        """
+        self.has_canvas = has_canvas
         self.frame, self.scene, self._acted = frame, scene, acted
         self.requests = ProbeRequests()
 

@@ -72,6 +72,18 @@ def test_the_cards_follow_the_cup_and_never_wait_in_words(launch):
     assert shows(app, "cup at 1, 1")
 
 
+def test_the_cup_can_be_dragged_on_the_lecturers_own_screen(launch, monkeypatch):
+    app = launch(RACE + SCENES.replace("EXAMPLE", "cup at 1, 1"))
+    monkeypatch.setattr(app.window.presenter, "screens", lambda: (app.window.screen(),) * 2)
+    app.key("F5")
+    app.settle()
+    canvas = app.window.presenter.notes.mirror.canvas.picture
+    app.wait(canvas.isVisible)
+    app.drag(canvas, *(canvas.point_of(place).toPoint() for place in ((3.5, 3.5), (8.5, 5.5))))
+    assert shows(app, "cup at 6, 3")
+    assert app.screen.canvas.picture.example.pixels is canvas.example.pixels
+
+
 def test_a_worst_picture_and_a_dropped_photo_become_the_example(launch, tmp_path):
     app = launch(RACE)
     app.show("beyond")

@@ -46,9 +46,12 @@ def gif_of(offscreen: OffscreenArea, scene: Scene) -> bytes:
         frames.append(
             Image.open(io.BytesIO(figure_of(offscreen.main_area, ".png", 1))).convert("RGB")
         )
+    return encoded_gif(frames, [_MILLISECONDS] * (len(frames) - 1) + [_LAST_MILLISECONDS])
+
+
+def encoded_gif(frames: list[Image.Image], milliseconds: list[int]) -> bytes:
     palette = _palette(frames)
     first, *rest = (_in_palette(frame, palette) for frame in frames)
     stream = io.BytesIO()
-    durations = [_MILLISECONDS] * len(rest) + [_LAST_MILLISECONDS]
-    first.save(stream, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+    first.save(stream, "GIF", save_all=True, append_images=rest, duration=milliseconds, loop=0)
     return stream.getvalue()

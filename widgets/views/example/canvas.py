@@ -113,7 +113,7 @@ class PictureCanvas(QWidget):
         if self._aim and self.canvas.is_in_use:
             with drawing.clipped(self.place):
                 self._draw_aim(drawing, self._aim)
-        if self.hasFocus() and self._aim == self.canvas.cursor and not self.underMouse():
+        if self.hasFocus() and self._aim and not (self._is_pressed or self.underMouse()):
             drawing.rectangle(self.place, None, _AIM, 2, 2)
         with QPainter(self) as painter:
             paint(painter, drawing.marks)

@@ -68,8 +68,10 @@ class Card(Box):
         self.mend.setProperty("control", True)
         self.verdict, self.edit_code = Label("", wrap=True), EditButton(session)
         self.diagnosis = DiagnosisNote(session)
-        notes = self.facts, self.note, self.diagnosis, self.mend, row(self.edit_code, STRETCH)
-        self.foot = Box(column(self.heads, self.picture.heads, *notes, STRETCH, spacing=3))
+        notes = self.note, self.diagnosis, self.mend, row(self.edit_code, STRETCH)
+        self.foot = Box(
+            column(self.heads, self.facts, self.picture.heads, *notes, STRETCH, spacing=3)
+        )
         self.mistake, self.gap = Label("", "bad", wrap=True), Box()
         verdicts = self.verdict, self.mistake, self.picture.answer
         middle = ((part, 1) for part in (self.map, self.picture.map, self.samples, self.gap))

@@ -7,7 +7,6 @@ import numpy as np
 
 from explorer.spec.patches import Pixels
 from explorer.spec.task import TaskSpec
-from explorer.tasks.data import held_out
 from explorer.tasks.pictures.covering import covered, covers_for
 from explorer.tasks.pictures.task import PictureTask
 from explorer.tasks.task import Ints
@@ -38,7 +37,7 @@ def _nearest_with_another_label(
     task: PictureTask[TaskSpec], pixels: Pixels, answer: int, label: int
 ) -> list[Pixels]:
     """Of the held-out pictures. A drawn thing's nearest is one that stands in the same place."""
-    examples = held_out(task.spec)
+    examples = task.fixed_held_out
     differs = examples.scored[:, answer] & (examples.targets[:, answer] != label)
     others = task.pixels_of(examples.tokens[differs])
     distances = abs(others.astype(np.int16) - pixels).sum(axis=(1, 2, 3))
@@ -54,7 +53,7 @@ def _with_a_cell_replaced(
     height, width = (side // task.cells for side in task.size[:2])
     corners = product(range(0, task.size[0], height), range(0, task.size[1], width))
     cells = [np.s_[top : top + height, left : left + width] for top, left in corners]
-    strangers = task.pixels_of(held_out(task.spec).tokens[-1])
+    strangers = task.pixels_of(task.fixed_held_out.tokens[-1])
     things = [pixels[cells[answer]], *(strangers[cell] for cell in cells)]
 
     def changed(index: int) -> Iterator[Pixels]:

@@ -9,7 +9,6 @@ import numpy as np
 
 from explorer.spec.patches import PatchGrid, Pixels
 from explorer.spec.task import TaskSpec
-from explorer.tasks.data import held_out
 from explorer.tasks.pictures.task import PictureTask
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import Task
@@ -46,7 +45,7 @@ def background_of(spec: TaskSpec) -> tuple[int, ...] | None:
     task = as_pictures(task_of(spec))
     if task.has_open_end:  # it has no pictures of its own, and is shown anything
         return None
-    pixels = task.pixels_of(held_out(spec).tokens[:_PICTURES]).reshape(-1, task.grid.channels)
+    pixels = task.pixels_of(task.fixed_held_out.tokens[:_PICTURES]).reshape(-1, task.grid.channels)
     colours, counts = np.unique(pixels, axis=0, return_counts=True)
     is_plain = counts.max() >= _BACKGROUND_SHARE * len(pixels)
     return tuple(colours[counts.argmax()].tolist()) if is_plain else None

@@ -112,7 +112,7 @@ class PictureTask(Task[Spec]):
         return self.labelled(*self.pictures(random, rows, held_out))
 
     @cached_property
-    def fixed_held_out(self) -> Batch | None:
+    def fixed_held_out(self) -> Batch:
         rows = HELD_OUT_ROWS // 2 if self.cells else HELD_OUT_ROWS
         random = np.random.default_rng(_HELD_OUT_STREAM)
         return self.examples_from_split(random, rows, held_out=True)

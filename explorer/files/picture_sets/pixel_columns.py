@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from statistics import mode
@@ -22,6 +21,7 @@ from explorer.tasks.tables.readers.json_records import is_json
 LEAST_NUMBERS = 16
 _SAMPLE_NUMBERS, _MOST_OTHER_COLUMNS = 200_000, 12
 _PARSED_CHARACTERS, _HEADER_ROWS = 25_000_000, 20
+_LARGEST = 1e12  # which is no shade, and whose sums would overflow
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?")
 _MISSING = re.compile(r"(?i:nan|null|n/a|-?inf(inity)?)|NA|#[A-Z/0]{3,}[!?]?")
 _PIXEL_WORDS = {"pixel", "px", "pix", "image", "img"}
@@ -34,11 +34,12 @@ class Roles(NamedTuple):
 
 def numbers_in(cells: Sequence[str]) -> Numbers:
     """With NaN for a cell that is none. A comma may stand for the point."""
-    with np.errstate(over="ignore"):
-        with suppress(ValueError):
-            return np.array(cells, dtype=np.float32)
+    try:
+        numbers = np.array(cells, dtype=np.float64)
+    except ValueError:
         plain = [x.replace(",", ".") if _NUMBER.fullmatch(x) else "nan" for x in cells]
-        return np.array(plain, dtype=np.float32)
+        numbers = np.array(plain, dtype=np.float64)
+    return np.where(abs(numbers) < _LARGEST, numbers, np.nan).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,7 +177,7 @@ class NumberTable:
 
     def _is_like_one_of(self, column: int, neighbours: Sequence[int]) -> bool:
         """Whether it follows a neighbour, or is blank as they are, like a picture's corner."""
-        cells = np.nan_to_num(self._cells[:, [column, *neighbours]], posinf=0, neginf=0)
+        cells = np.nan_to_num(self._cells[:, [column, *neighbours]])
         own, others = cells[:, :1], cells[:, 1:]
         by_chance = abs(own[:, None] - others).mean(axis=(0, 1))
         if (abs(own - others).mean(axis=0) < 0.5 * by_chance).any():

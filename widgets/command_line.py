@@ -44,7 +44,10 @@ class Device(StrEnum):
 
 
 Source = Annotated[
-    str, Argument(metavar="LESSON|FILE", help="A lesson, a .toml, an .attx, a table or a text.")
+    str,
+    Argument(
+        metavar="LESSON|FILE", help="A lesson, a .toml, an .attx, or data: a file or a folder."
+    ),
 ]
 Seed = Annotated[int | None, Option(help="The first seed.")]
 Seeds = Annotated[int | None, Option(help="How many seeds.")]
@@ -222,7 +225,7 @@ def export(
         str,
         Argument(
             metavar="LESSON|CLASS|FILE",
-            help="A lesson, a class, a .toml, an .attx, a table or a text.",
+            help="A lesson, a class, a .toml, an .attx, or data: a file or a folder.",
         ),
     ],
     to: Annotated[

@@ -59,10 +59,11 @@ def test_copies_stay_on_one_side_and_different_photos_are_no_copies(tmp_path):
         shutil.copy(path, path.with_suffix(".same.png"))
         image.save(path.with_suffix(".poor.jpg"), quality=25)
         image.resize((64, 48)).save(path.with_suffix(".small.jpg"))
+        image.resize((90, 90)).save(path.with_suffix(".square.jpg"))
         ImageOps.mirror(image).save(path.with_suffix(".mirror.jpg"))
     task = read(tmp_path)
-    assert np.unique(task.stored.groups, return_counts=True)[1].tolist() == [5] * 30
-    assert (len(task.prepared.scored), task.prepared.held_out.sum()) == (6, 30)
+    assert np.unique(task.stored.groups, return_counts=True)[1].tolist() == [6] * 30
+    assert (len(task.prepared.scored), task.prepared.held_out.sum()) == (6, 36)
     for path in originals:
         assert len({is_held_out(task, x) for x in path.parent.glob(f"{path.stem}.*")}) == 1
 

@@ -1,4 +1,4 @@
-"""The first rows of a table or a text, cut into tokens as they were understood."""
+"""The first examples of an import, as they were understood."""
 
 from collections.abc import Sequence
 from itertools import islice

@@ -53,16 +53,21 @@ def as_settings(
     notes: Sequence[str],
     *,
     for_testing: Sequence[bool] = (),
+    uncropped: Pixels | None = None,
     shades: tuple[float, float] | None = None,
 ) -> dict[str, Any]:
-    """The task's `contents` and `reading_notes`. `places` say where each picture came from."""
+    """The task's `contents` and `reading_notes`. `places` say where each picture came from.
+
+    The `uncropped` pictures show a copy that was stretched to another shape.
+    """
     names = _class_names(labels)
     classes = sorted(set(names.values()), key=_natural_order)
     numbers = {name: number for number, name in enumerate(classes)}
     numbered = np.array([numbers[names[label]] for label in labels])
     if pixels.shape[3] == 3 and (pixels == pixels[..., :1]).all():
         pixels = pixels[..., :1]
-    groups = groups_of_copies(pixels, numbered, are_photos=shades is None)
+    views = [pixels] if uncropped is None else [pixels, uncropped]
+    groups = groups_of_copies(views, numbered, are_photos=shades is None)
     stored = StoredPictures(
         classes=tuple(classes),
         pixels=pixels,

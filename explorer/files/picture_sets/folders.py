@@ -94,11 +94,13 @@ def _read(
         kinds = [(entry.label, entry.for_testing) for entry in entries]
         chosen = [entries[number] for number in even_sample(kinds, most_pictures(size))]
 
-        def read(entry: _Entry) -> Pixels | str:
+        def read(entry: _Entry) -> tuple[Pixels, Pixels] | str:
             pixels = _pixels_or_fault(folder / entry.path)
-            return pixels if isinstance(pixels, str) else fit_picture(pixels, *size)
+            if isinstance(pixels, str):
+                return pixels
+            return fit_picture(pixels, *size), fit_picture(pixels, *size, crop=False)
 
-        found: dict[_Entry, Pixels] = {}
+        found: dict[_Entry, tuple[Pixels, Pixels]] = {}
         faults: dict[_Entry, str] = {}
         try:
             for entry, pixels in zip(chosen, threads.map(read, chosen), strict=True):
@@ -114,12 +116,14 @@ def _read(
     notes = [*_fault_notes(faults), *untrained, *notes, *sample_notes(len(chosen), len(entries))]
     if not kept:
         raise BadInputError(" ".join(["no picture is left to train on.", *notes]))
+    cropped, uncropped = np.stack([found[entry] for entry in kept], axis=1)
     return as_settings(
-        np.stack([found[entry] for entry in kept]),
+        cropped,
         [entry.label for entry in kept],
         [entry.path.as_posix() for entry in kept],
         notes,
         for_testing=[entry.for_testing for entry in kept],
+        uncropped=None if np.array_equal(cropped, uncropped) else uncropped,
     )
 
 

@@ -1,6 +1,6 @@
 """Finding the pictures that are copies of one another, which must not lie across the split."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,12 +19,15 @@ _MOST_ANYWHERE = 28  # their difference in any colour, in any square of 2 × 2
 _BLOCK = 512
 
 
-def groups_of_copies(pixels: Pixels, labels: Ints, *, are_photos: bool) -> NDArray[np.int32]:
+def groups_of_copies(
+    views: Sequence[Pixels], labels: Ints, *, are_photos: bool
+) -> NDArray[np.int32]:
     """For each picture, the number of the first that is the same, or is so by way of others.
 
-    A mirror image counts if it has the same label. Only photos may differ a little.
+    Each view shows all the pictures, and being the same in one is enough. A mirror image counts if
+    it has the same label. Only photos may differ a little.
     """
-    groups = np.arange(len(pixels), dtype=np.int32)
+    groups = np.arange(len(labels), dtype=np.int32)
     pairs = _alike_pairs if are_photos else _equal_pairs
 
     def join(members: Ints) -> None:
@@ -32,10 +35,11 @@ def groups_of_copies(pixels: Pixels, labels: Ints, *, are_photos: bool) -> NDArr
         if own.min() < own.max():
             groups[np.isin(groups, own)] = own.min()
 
-    for picture, others in pairs(pixels, pixels):
-        join(np.append(others, picture))
-    for picture, others in pairs(pixels[:, :, ::-1], pixels):
-        join(np.append(others[labels[others] == labels[picture]], picture))
+    for pixels in views:
+        for picture, others in pairs(pixels, pixels):
+            join(np.append(others, picture))
+        for picture, others in pairs(pixels[:, :, ::-1], pixels):
+            join(np.append(others[labels[others] == labels[picture]], picture))
     return groups
 
 

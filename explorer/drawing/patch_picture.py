@@ -125,7 +125,8 @@ def _colours() -> NDArray[np.uint8]:
 
 def _glow(levels: NDArray[np.intp]) -> NDArray[np.intp]:
     """The grey that stands in for a picture: black up to zero, and white at the largest."""
-    return (levels - _LEVELS).clip(0) ** 2 * BRIGHTEST // _LEVELS**2
+    greys: NDArray[np.intp] = (levels - _LEVELS).clip(0) ** 2 * BRIGHTEST // _LEVELS**2
+    return greys
 
 
 def _crisp(rgbx: NDArray[np.uint8]) -> Bitmap:

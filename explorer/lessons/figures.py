@@ -15,6 +15,7 @@ from explorer.lessons.probed import Ask
 from explorer.lessons.readings import PendingError, Reading, Unit, UnmeasurableError
 from explorer.spec.fields import did_you_mean
 from explorer.spec.lesson import Figure
+from explorer.spec.pretrained import PretrainedVit
 from explorer.spec.run import Entrant, RunSpec
 
 
@@ -59,6 +60,10 @@ PROBED_MEASURES = {
         "share",
         probed.role_weight,
     ),
+    "least_reach": ProbedMeasure(
+        "On pictures: the shortest reach of any head, in pixels.", "count", probed.least_reach
+    ),
+    "most_reach": ProbedMeasure("The longest.", "count", probed.most_reach),
     "overlap": ProbedMeasure(
         "The most attention that any head pays to the inputs that hold the answers.",
         "share",
@@ -166,6 +171,8 @@ _WITHOUT_A_RACE = (
     "accuracy", "silenced", "others_silenced", "role_count", "role_weight", "probability", "lens",
     "patched",
 )  # fmt: skip
+# And where it is looked at on pictures, which have no right answers.
+_WITHOUT_LABELS = ("probability", "lens", "patched", "least_reach", "most_reach", "neighbour_share")
 _TRAINING_BATCH_MEASURES = ("train_accuracy", "train_loss", "gradient")
 
 
@@ -205,7 +212,8 @@ def check_measurable(figure: Figure, entrant: Entrant) -> None:
     if not name and figure.measure not in MEASURE_EXPLANATIONS:
         hint = did_you_mean(figure.measure, MEASURE_EXPLANATIONS)
         raise UnmeasurableError(f'There is no measure "{figure.measure}". {hint}')
-    if entrant.task.own_model and figure.measure not in (*_WITHOUT_A_RACE, *FORMULAS):
+    allowed = _WITHOUT_LABELS if isinstance(entrant.model, PretrainedVit) else _WITHOUT_A_RACE
+    if entrant.task.own_model and figure.measure not in (*allowed, *FORMULAS):
         raise UnmeasurableError(f"A pretrained model has no figure {figure.measure}.")
     tested = name.startswith((TEST, TEST_NEW))
     if tested and (reason := why_cannot_run_test(name.partition(":")[2], entrant)):

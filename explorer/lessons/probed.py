@@ -51,11 +51,11 @@ ROLES = (
 )  # fmt: skip
 
 
-def _heads(figure: Figure, ask: Ask) -> dict[tuple[str, int], Head]:
+def _heads(figure: Figure, ask: Ask, example: Example | None = None) -> dict[tuple[str, int], Head]:
     """What was measured of each head in the figure's layer, or of the one head that it names."""
     chosen = {
         (layer, index): head
-        for (layer, index), head in ask(MeasureHeads()).heads.items()
+        for (layer, index), head in ask(MeasureHeads(example=example)).heads.items()
         if figure.layer in ("", layer) and figure.head in (None, index)
     }
     if not chosen:
@@ -100,9 +100,30 @@ def others_silenced_accuracy(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     return float(np.mean([_accuracy_without(drawn, ask) for drawn in draws]))
 
 
+def _reaches(figure: Figure, spec: RunSpec, ask: Ask) -> list[float]:
+    """Of the figure's heads: on its example, or else on held-out pictures."""
+    if not task_of(spec.task).shape.grid:
+        raise UnmeasurableError("Only attention over a picture has this figure.")
+    example = _parsed_example(spec, figure.example)[0] if figure.example else None
+    return [head.reach or 0.0 for head in _heads(figure, ask, example).values()]
+
+
+def least_reach(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    return min(_reaches(figure, spec, ask))
+
+
+def most_reach(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    return max(_reaches(figure, spec, ask))
+
+
 def _parsed_example(spec: RunSpec, text: str) -> tuple[Example, int]:
     """A typed example as tokens, and the index of its answer that is shown by default."""
-    tokens = (task := task_of(spec.task)).parse(text)
+    return _parsed(spec.task, text)
+
+
+@lru_cache(maxsize=32)  # every frame asks
+def _parsed(spec: TaskSpec, text: str) -> tuple[Example, int]:
+    tokens = (task := task_of(spec)).parse(text)
     return example_of(tokens), task.default_answer_index(task.one(tokens))
 
 
@@ -111,7 +132,9 @@ def probability(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     found = ask(FollowExample(*_parsed_example(spec, figure.example))).probabilities
     if not figure.answer:
         return float(found.max())
-    if (name := with_visible_spaces(figure.answer)) not in (classes := task_of(spec.task).classes):
+    classes = task_of(spec.task).classes
+    name = figure.answer if figure.answer in classes else with_visible_spaces(figure.answer)
+    if name not in classes:
         raise UnmeasurableError(f'"{figure.answer}" is not one token.')
     return float(found[classes.index(name)])
 

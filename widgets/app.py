@@ -13,6 +13,7 @@ from explorer.engine.engine import Engine
 from explorer.files.classes import is_class
 from explorer.files.experiments import errors_prefixed_with
 from explorer.files.importing import DataFile
+from explorer.files.photos import PICTURE_SUFFIXES
 from explorer.files.plugins import PLUGINS
 from explorer.files.presets import OPENING_LESSON, path_to_open
 from explorer.files.sources import is_data, is_homework, open_source
@@ -39,7 +40,7 @@ def open_window(
     A class that was interrupted goes on at its slide, unless something else is asked for.
     """
     PLUGINS.begin(plugins, forgiving=True)
-    data = homework = chosen = None
+    data = homework = chosen = photo = None
     path = path_to_open(argument) if argument else None
     if path and is_class(path):
         chosen, argument = open_class(path), None
@@ -47,6 +48,8 @@ def open_window(
         if not path.exists():
             raise BadInputError(f"{path}: there is no such file.")
         homework, argument = path, None
+    elif path and path.suffix.lower() in PICTURE_SUFFIXES and path.is_file():
+        photo, argument = path, None
     elif path and is_data(path):
         with errors_prefixed_with(path):
             data, argument = DataFile.of(path), None
@@ -69,6 +72,8 @@ def open_window(
         window.begin(not source.histories)
     elif data:
         session.importer.begin(data)
+    elif photo:
+        window.files.open(photo)
     elif homework:
         window.marking.open(homework)
     elif path and chosen:

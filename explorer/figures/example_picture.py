@@ -46,6 +46,8 @@ class ExamplePicture:
     @property
     def right_answer(self) -> str:
         """In a few words."""
+        if self.task.has_open_end:  # no picture ever has one
+            return "The picture that it is given"
         if max(self.labels) < 0:
             return "No right answer is known"
         if self.task.cells:

@@ -12,6 +12,7 @@ from explorer.drawing.symbols import draw_marker
 from explorer.figures.example_picture import draw_pixels
 from explorer.spec.experiment import Experiment
 from explorer.spec.patches import Pixels
+from explorer.spec.pretrained import PretrainedVit
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import FromFile, OnPictures
 from explorer.tasks.pictures.covering import as_pictures
@@ -45,7 +46,8 @@ def draw_task_sketch(needs: Ints, colours: Sequence[str], drawing: Drawing, box:
 def sample_picture(experiment: Experiment) -> Pixels | None:
     """The first that its lesson names, or any. None unless the app draws the task's pictures."""
     spec, scenes = experiment.task, experiment.lesson.scenes if experiment.lesson else ()
-    if not isinstance(spec, OnPictures) or isinstance(spec, FromFile) or spec.problem():
+    has_pictures = isinstance(spec, OnPictures) or isinstance(spec.own_model, PretrainedVit)
+    if not has_pictures or isinstance(spec, FromFile) or spec.problem():
         return None
     task = as_pictures(task_of(spec))
     for scene in scenes:

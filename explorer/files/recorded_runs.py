@@ -192,7 +192,10 @@ def read_history(archive: zipfile.ZipFile, stem: str, spec: RunSpec) -> History:
         for step, values in sorted(run.measurements.items()):
             known = {name: value for name, value in values.items() if _is_measure(name)}
             # Between stops, a loss that is not finite is left out.
-            if "accuracy" not in known or ("loss" not in known and history.stops_at(step)):
+            lacks_score = "accuracy" not in known or (
+                "loss" not in known and history.stops_at(step)
+            )
+            if lacks_score and not spec.task.own_model:  # whose pictures have no right answers
                 raise ValueError(step)
             history.record(step, known, None)
     with reading(f"the weights of {label} cannot be read"):

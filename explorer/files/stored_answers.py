@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 from safetensors import SafetensorError
 
-from explorer.analysis import questions
+from explorer.analysis import picture_questions, questions
 from explorer.analysis.large_example import LargeExample
 from explorer.files.disk import read_bytes, write_atomically
 from explorer.spec.problems import BadInputError
@@ -29,7 +29,7 @@ _MOST_BYTES = 200 * 10**6
 _STRUCTURE = "structure"
 _CLASSES = {
     name: value
-    for name, value in vars(questions).items()
+    for name, value in (vars(questions) | vars(picture_questions)).items()
     if isinstance(value, type) and (is_dataclass(value) or issubclass(value, BaseModel))
 }
 

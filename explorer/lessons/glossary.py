@@ -43,6 +43,7 @@ TERMS = (
     Term("convolution", "slides one small set of weights along the input"),
     Term("kernel", "a convolution's weights; its size is how many tokens it reads at once"),
     Term("filter", "the weights with which one unit reads a small square of a picture"),
+    Term("class token", "an extra token that is no patch, at which the answer is read"),
     Term("patch", "a small square of a picture, which is one token", "patch(?:es)?"),
     Term("dilation", "gaps between the tokens that a kernel reads", "dilat(?:ion|ed|es?)"),
     Term("recurrent", "reads token after token, and carries a memory along"),

@@ -80,6 +80,8 @@ def _reason(pane: Pane, entrant: Entrant) -> str:
             return "only a task of sequences has this picture."
         case "diagram" if task_of(spec).shape.grid:  # even without layers, it cuts the picture up
             return ""
+        case "reach" if not task_of(spec).shape.grid:
+            return "only a task of pictures has this picture."
         case "field":
             return "" if task_of(spec).shape.grid else "only a task of pictures has this picture."
         case "patching" if task_of(spec).shape.grid:  # by place, which needs no heads
@@ -115,7 +117,7 @@ def why_no_unit_tables(model: Model, task: Task[TaskSpec]) -> str:
 def _lacked(kind: str, model: Model) -> str:
     layers = model.named_layers.values()
     match kind:
-        case "attention" | "heads" | "messages" | "roles" | "patching" if not model.heads:
+        case "attention" | "heads" | "messages" | "roles" | "reach" | "patching" if not model.heads:
             return "attention"
         case "maths" if not any(layer.stages for layer in layers):
             return "layer whose maths can be shown"

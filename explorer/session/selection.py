@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from explorer.spec.task import TaskSpec
 from explorer.spec.training import Intervention
 from explorer.tasks.data import held_out
 from explorer.tasks.kinds.pretrained import Pretrained
+from explorer.tasks.pictures.published import PublishedPictures
 from explorer.tasks.pictures.task import PictureTask
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import Task
@@ -68,6 +70,8 @@ class Selection:
         task = task_of(spec)
         if isinstance(task, Pretrained) and typed_on.kind == spec.kind and not task.absence:
             return example_of(task.as_example(task.prompt_tokens(self.text))) if self.text else None
+        if isinstance(task, PublishedPictures) and typed_on.kind == spec.kind:
+            return _refitted(example, typed_on, task)
         if typed_on.with_own_tokens() == spec.with_own_tokens():
             if isinstance(task, PictureTask) and (grid := task_of(typed_on).shape.grid):
                 return example_of(task.tokens_of(grid.join(np.array(example))))
@@ -78,13 +82,7 @@ class Selection:
         return None
 
     def example_for(self, task: TaskSpec) -> Example:
-        if typed := self.typed_for(task):
-            return typed
-        made = task_of(task)
-        if (suggested := made.suggested_example(self.row)) is not None:
-            return example_of(suggested)
-        examples = held_out(task)
-        return example_of(examples.row(self.row % len(examples)))
+        return self.typed_for(task) or _offered_example(task, self.row)
 
     def after_edit(self, before: Experiment, after: Experiment) -> "Selection":
         """A model that has gone gives way to its start, as when a first touch is undone."""
@@ -133,6 +131,22 @@ class Selection:
         """The user's, if it was made on this model and an edit has not taken its heads away."""
         fits = model.name == self.model and set(self.intervention.silenced) <= set(model.heads)
         return self.intervention if fits else Intervention()
+
+
+@lru_cache(maxsize=16)  # every frame asks, and a picture may have many numbers
+def _offered_example(spec: TaskSpec, row: int) -> Example:
+    if (suggested := task_of(spec).suggested_example(row)) is not None:
+        return example_of(suggested)
+    examples = held_out(spec)
+    return example_of(examples.row(row % len(examples)))
+
+
+@lru_cache(maxsize=2)
+def _refitted(example: Example, typed_on: TaskSpec, task: PublishedPictures) -> Example | None:
+    """A picture stays when another vision transformer is chosen, or a download ends."""
+    if not isinstance(before := task_of(typed_on), PublishedPictures):
+        return None
+    return example_of(task.tokens_of(task.fitted(before.pixels_of(np.array(example)))))
 
 
 def typed_example(task: Task[TaskSpec], example: Example, text: str = "") -> dict[str, Any]:

@@ -16,7 +16,7 @@ from explorer.spec.lent import Lent, LentNames
 from explorer.spec.lineage import models_in, parent_of, with_layers_of_start
 from explorer.spec.model import Model
 from explorer.spec.prepared import Source
-from explorer.spec.pretrained import PretrainedModel
+from explorer.spec.pretrained import PretrainedModel, PretrainedVit
 from explorer.spec.problems import BadInputError
 from explorer.spec.rewards import RewardSpec
 from explorer.spec.task import FromFile, OnPictures, TaskSpec
@@ -243,10 +243,15 @@ def racing_entrants(experiment: Experiment) -> list[Entrant]:
     every = entrants(experiment)
     if racing := [entrant for entrant in every if not entrant.task.own_model]:
         return racing
+    model = every[0].model
+    remedy = (
+        "let it write. To score it on a text, give a model of that race start = { pretrained = … }"
+    )
+    if isinstance(model, PretrainedVit):
+        remedy = "use explorer.pretrained in Python"
     raise BadInputError(
-        f"{every[0].model.name} is pretrained, so there is nothing to train. Open it in the "
-        "window, or let it write. To score it on a text, give a model of that race "
-        "start = { pretrained = … }."
+        f"{model.name} is pretrained, so there is nothing to train. Open it in the window, or "
+        f"{remedy}."
     )
 
 

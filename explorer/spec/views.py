@@ -27,6 +27,7 @@ VIEWS = {
     "inside": ViewInfo(
         "Inside",
         {
+            "answer": "Answer",
             "heads": "Heads",
             "messages": "Messages",
             "habits": "Habits",
@@ -77,6 +78,7 @@ PANES = {
     "attention": PaneInfo("A head's map", "inside", "heads"),
     "heads": PaneInfo("All heads of a layer", "inside", "heads"),
     "roles": PaneInfo("How well each head fits a role", "inside", "heads"),
+    "reach": PaneInfo("How far each head looks across a picture", "inside", "answer"),
     "lens": PaneInfo("The answer after each layer", "inside", "lens"),
     "patching": PaneInfo("What each head brings back when patched", "inside", "patching"),
     "messages": PaneInfo("Where one token looks", "inside", "messages"),

@@ -376,7 +376,7 @@ def test_the_lens_and_patching_pages_follow_the_chosen_answer_and_second_example
 def test_every_page_that_a_scene_can_name_opens_and_is_captured_as_itself(launch):
     app = launch()
     app.show("inside")
-    for name in VIEWS["inside"].pages:
+    for name in [x for x in VIEWS["inside"].pages if x != "answer"]:  # which test_vit.py opens
         app.view.enter(Scene(title="", view="inside", page=name))
         app.view.refresh()
         app.settle()

@@ -30,7 +30,8 @@ def with_screens(experiment: Experiment, chosen: Scene) -> Experiment:
         own | {"title": "What the answers depend on", "show": maps, "model": model.name},
     ]
     if experiment.task.own_model:  # there is no race to watch
-        shown = {"title": experiment.title, "text": about, "show": ["next", "attention"]}
+        answer = "next" if task_of(experiment.task).writes else "answers"
+        shown = {"title": experiment.title, "text": about, "show": [answer, "attention"]}
         scenes = [own | shown | chosen.model_dump(include={"layer", "head"}), *lesson.scenes]
     asked = lesson.prediction and lesson.prediction.but(after=lesson.prediction.after + 1)
     update = {"scenes": tuple(map(Scene.model_validate, scenes)), "prediction": asked}

@@ -65,7 +65,7 @@ class Files(QObject):
         self._complaint = ""  # about the open file or its data, shown until that is mended
         self.sheet: ImportSheet | None = None
         self.tuning_sheet: TuningSheet | None = None
-        self.photos = Photos(window, session, notice)
+        self.photos = Photos(window, session, notice, self.begin_untitled)
         self.student_copy = StudentCopy(session, notice, self.ask_to_export)
 
     @property

@@ -12,7 +12,11 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from explorer.files.photos import PICTURE_SUFFIXES, decoded_picture, read_photo
 from explorer.files.picture_sets.folders import UNPACKED_SIDE
+from explorer.hub.catalogue import OFFERED, VIT, megabytes
+from explorer.hub.folders import is_downloaded
+from explorer.session.published_commands import show_to_vit
 from explorer.session.session import Session
+from explorer.spec.experiment import Experiment
 from explorer.spec.patches import Pixels
 from explorer.spec.problems import BadInputError
 from explorer.tasks.kinds.pictures import Pictures
@@ -35,8 +39,10 @@ def _decoded(data: bytes) -> Pixels:
 
 
 class Photos:
-    def __init__(self, window: QWidget, session: Session, notice: Notice) -> None:
-        self.window, self.session, self.notice = window, session, notice
+    def __init__(
+        self, window: QWidget, session: Session, notice: Notice, begin: Callable[[Experiment], None]
+    ) -> None:
+        self.window, self.session, self.notice, self._begin = window, session, notice, begin
         self._folder = Path.home()
 
     def choose(self) -> None:
@@ -71,4 +77,13 @@ class Photos:
             self._without_picture_task(pixels)
 
     def _without_picture_task(self, pixels: Pixels) -> None:
-        self.notice.tell("This task has no pictures. Choose the task Shapes, and drop it again.")
+        """Nothing is opened or downloaded until the offer is accepted."""
+        vit, label = OFFERED[VIT], "Show it"
+        words = (
+            f"This task has no pictures. {vit.title}, a published vision transformer, can say "
+            "what this one shows, in an experiment of its own."
+        )
+        if not is_downloaded(VIT):
+            label = f"Download ({megabytes(vit.bytes)})"
+            words += " It is downloaded once, and the picture stays on this machine."
+        self.notice.tell(words, {label: partial(show_to_vit, self.session, pixels, self._begin)})

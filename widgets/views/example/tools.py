@@ -22,9 +22,10 @@ def hint_for(canvas: Canvas) -> str:
     """What the tool in hand does."""
     if canvas.tool == "move" and canvas.tool_grid:
         return f"Drag to another cell. {modifier_name('Ctrl')} copies."
+    effect = "the model answers" if canvas.task.spec.own_model else "all models answer"
     return {
-        "move": "Drag it, and all models answer.",
-        "draw": "Draw, and all models answer.",
+        "move": f"Drag it, and {effect}.",
+        "draw": f"Draw, and {effect}.",
         "erase": "Rub out a part of it.",
         "cover": "Click a patch to cover or uncover it.",
     }[canvas.tool]

@@ -14,6 +14,7 @@ from explorer.spec.views import VIEWS
 from widgets.charts.heat_map import HeatMap
 from widgets.kit.controls import Dropdown, Label, Tabs
 from widgets.kit.layouts import STRETCH, Box, column, row
+from widgets.views.inside.answer import AnswerPage
 from widgets.views.inside.embeddings import EmbeddingsPage
 from widgets.views.inside.heads import HeadsPage
 from widgets.views.inside.lens import LensPage
@@ -47,6 +48,8 @@ PICTURE_PAGES: dict[str, type[Page]] = {
         PictureEmbeddingsPage,
     )
 }
+# A published vision transformer has no race, whose cards would show its answer.
+VIT_PAGES: dict[str, type[Page]] = {"answer": AnswerPage, **PICTURE_PAGES}
 
 
 class InsideView(View):
@@ -59,6 +62,7 @@ class InsideView(View):
         self.part.chosen.connect(self._choose_part)
         self.note, self.message = Label("", "warn", wrap=True), HeatMap("Message")
         self.pages: dict[str, Page] = {}
+        self._kinds = PAGES
         self._made: dict[type[Page], Page] = {}
         self._stack = QStackedWidget()
         self._stack.addWidget(Box(row(self.message), "card"))
@@ -69,21 +73,33 @@ class InsideView(View):
         self.setLayout(column(top, self.note, (self._stack, 1), spacing=5))
 
     def enter(self, scene: Scene) -> None:
-        name = next((name for name, page in PAGES.items() if scene.page in page.names), "heads")
+        kinds = self._offer_pages()
+        name = next((x for x in kinds if scene.page in kinds[x].names), next(iter(kinds)))
         self.tabs.mark(name)
         self._page(name).open_at(scene.page or name, scene.stage)
 
     def capture(self) -> dict[str, Any]:
+        self._offer_pages()
         return self._page(self.tabs.value).capture()
 
     def page(self, runs: ModelRuns) -> Page:
         """A model without attention has no heads to show, so its weights stand in for them."""
+        self._offer_pages()
         stands_in = self.tabs.value == "heads" and not runs.model.attention_layers
         return self._page("maths" if stands_in else self.tabs.value)
 
-    def _page(self, name: str) -> Page:
+    def _offer_pages(self) -> dict[str, type[Page]]:
         """Pictures have pages of their own, which take the place of those for sequences."""
-        kind = (PICTURE_PAGES if self.session.task.shape.grid else PAGES)[name]
+        task, kinds = self.session.task, PAGES
+        if task.shape.grid:
+            kinds = VIT_PAGES if task.spec.own_model else PICTURE_PAGES
+        if kinds.keys() != self._kinds.keys():
+            self.tabs.set({name: VIEWS["inside"].pages[name] for name in kinds}, next(iter(kinds)))
+        self._kinds = kinds
+        return kinds
+
+    def _page(self, name: str) -> Page:
+        kind = self._kinds[name]
         if kind not in self._made:
             self._made[kind] = kind(self.session)
             self._made[kind].changed.connect(self.refresh)
@@ -109,6 +125,7 @@ class InsideView(View):
             self._stack.setCurrentIndex(0)
             return
         page, model = self.page(runs), runs.model
+        self.has_canvas = isinstance(page, AnswerPage)
         stands_in = self.tabs.value not in page.names
         softmax = "softmax " if any(layer.attends for layer in model.layers) else ""
         instead = (

@@ -59,7 +59,7 @@ class ExampleBar(QWidget):
 
     def show_view(self, view: View) -> None:
         if self._tools.indexOf(view.tools) < 0:
-            self._tools.addWidget(view.tools)
+            self._tools.addWidget(view.tools, alignment=Qt.AlignmentFlag.AlignTop)
         for index in range(self._tools.count()):
             if (item := self._tools.itemAt(index)) and (tools := item.widget()):
                 tools.setVisible(tools is view.tools)

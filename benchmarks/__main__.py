@@ -6,7 +6,7 @@ import os
 import tempfile
 
 PARTS = {  # each is a function that yields rows, in that module
-    "throughput": "throughput",
+    **dict.fromkeys(("throughput", "cup"), "throughput"),
     **dict.fromkeys(
         ("race", "network", "screens", "launch", "edit", "saving", "drawing"), "window"
     ),

@@ -1,6 +1,7 @@
 """The figures of `benchmarks.throughput` that need torch in the measuring process.
 
 python -m benchmarks.stock transformer|why-attention STEPS SEEDS    seconds, stock modules
+python -m benchmarks.stock cup STEPS SEEDS                          the same; its races set steps
 python -m benchmarks.stock watching STEPS                           share of a worker's time
 python -m benchmarks.stock peak                                     multiply-adds a second
 """
@@ -9,6 +10,7 @@ import sys
 import time
 from collections.abc import Callable
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -16,8 +18,11 @@ from torch.nn import functional
 from explorer.analysis.questions import RunExample, example_of
 from explorer.files.opening import load_experiment
 from explorer.files.presets import OPENING_LESSON, lesson_or_file_path
-from explorer.spec.run import entrants
+from explorer.spec import size
+from explorer.spec.run import Entrant, entrants
 from explorer.tasks.data import held_out
+from explorer.tasks.kinds.shapes import Shapes
+from explorer.tasks.registry import task_of
 from explorer.training import probes
 from explorer.training.loaded_model import LoadedModel, to_numpy
 from explorer.training.run import Run
@@ -121,6 +126,69 @@ def stock_seconds(name: str, steps: int, seeds: int) -> float:
     return time.perf_counter() - started
 
 
+class PictureNet(nn.Module):
+    """A model of the lesson `cup`, at the same sizes."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.name = name
+        patch, width = {"Dense": (4, 16), "Convolution": (2, 16), "Transformer": (4, 24)}[name]
+        length = (16 // patch) ** 2
+        self.embed = nn.Conv2d(1, width, patch, stride=patch)
+        self.classify = nn.Linear(width, 6)
+        self.body: nn.Module
+        if name == "Convolution":
+            self.body = nn.Conv2d(width, width, 3, padding=1, padding_mode="circular")
+            return
+        self.norm = nn.LayerNorm(width)
+        if name == "Dense":
+            flat = nn.Flatten(), mlp(length * width), nn.Unflatten(1, (length, width))
+            self.body = nn.Sequential(nn.LayerNorm(width), *flat)
+        else:
+            self.positions = nn.Parameter(0.02 * torch.randn(length, width))
+            self.body = nn.TransformerEncoderLayer(
+                width, 2, 32, 0.0, batch_first=True, norm_first=True
+            )
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        planes = self.embed(pictures)
+        tokens = planes.flatten(2).mT
+        if self.name == "Convolution":
+            pooled = self.body(planes).relu().amax(dim=(2, 3))
+        elif self.name == "Dense":
+            pooled = self.norm(tokens + self.body(tokens)).mean(dim=1)
+        else:
+            pooled = self.norm(self.body(tokens + self.positions)).amax(dim=1)
+        logits: Tensor = self.classify(pooled)
+        return logits
+
+
+def train_on_pictures(entrant: Entrant, steps: int) -> None:
+    """The same plain loop, on pictures that are all drawn at once."""
+    task, network = task_of(entrant.task), PictureNet(entrant.model.name)
+    assert isinstance(task, Shapes)
+    parameters = sum(weights.numel() for weights in network.parameters())
+    assert parameters == size.total(entrant.model, task.shape).parameters, entrant.model.name
+    pixels, labels = task.pictures(np.random.default_rng(0), steps * BATCH, held_out=False)
+    pictures = torch.from_numpy(pixels).view(steps, BATCH, 1, 16, 16)
+    optimiser = torch.optim.AdamW(network.parameters(), lr=entrant.training.learning_rate)
+    for batch, targets in zip(pictures, torch.from_numpy(labels).split(BATCH), strict=True):
+        loss = functional.cross_entropy(network(batch / 255), targets)
+        optimiser.zero_grad()
+        torch.autograd.backward(loss)
+        optimiser.step()
+
+
+def stock_cup_seconds(seeds: int) -> float:
+    racing = entrants(load_experiment(lesson_or_file_path("cup")))
+    for entrant in racing:
+        train_on_pictures(entrant, 1)
+    started = time.perf_counter()
+    for entrant in racing * seeds:
+        train_on_pictures(entrant, entrant.steps)
+    return time.perf_counter() - started
+
+
 def watching_share(steps: int) -> float:
     """Every run is measured at every stop, and one seed of each model is drawn on its card."""
     torch.set_num_threads(1)
@@ -158,6 +226,8 @@ if __name__ == "__main__":
             print(peak())
         case ["watching", steps]:
             print(watching_share(int(steps)))
+        case ["cup", _, seeds]:
+            print(stock_cup_seconds(int(seeds)))
         case [name, steps, seeds]:
             print(stock_seconds(name, int(steps), int(seeds)))
         case _:

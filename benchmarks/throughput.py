@@ -86,6 +86,12 @@ def against_stock(name: str, experiment: Experiment, target: str) -> tuple[Row, 
     return (f"Steps a second, {name}", measured, target), seconds, peak
 
 
+def cup() -> list[Row]:
+    """The whole lesson: all its races and seeds."""
+    row, seconds, peak = against_stock("cup", load_experiment(lesson_or_file_path("cup")), "2×")
+    return [row, ("Time and memory, cup", f"{seconds:.1f} s, {peak / 1e6:,.0f} MB", "20 s")]
+
+
 def measure(steps: int = 600) -> list[Row]:
     """Rows of a table: what was measured, the figure, and its target."""
     transformer = with_training(TRANSFORMER, steps=steps)

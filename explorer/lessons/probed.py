@@ -31,13 +31,15 @@ from explorer.spec.lesson import Figure
 from explorer.spec.model import HeadName
 from explorer.spec.run import RunSpec
 from explorer.spec.sampling import Sampling
-from explorer.spec.scene import FIRST_TOKEN
+from explorer.spec.scene import FIRST_TOKEN, NEIGHBOURS
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Intervention
 from explorer.tasks.cutting import with_visible_spaces
 from explorer.tasks.data import held_out
 from explorer.tasks.kinds.modular import ModularSpec
 from explorer.tasks.language import Corpus
+from explorer.tasks.pictures.covering import as_pictures
+from explorer.tasks.pictures.task import PictureTask
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import SOURCE, Ints
 
@@ -47,7 +49,7 @@ _SAMPLES, _SEARCHED_CHARACTERS = 200, 1_000_000
 _CONTROL_DRAWS = 3  # draws of other heads to silence
 ROLES = (
     "previous token", "next token", "itself", "mirror", "same key", "induction", FIRST_TOKEN,
-    "uniform",
+    "uniform", NEIGHBOURS, "same row", "same column", "class token",
 )  # fmt: skip
 
 
@@ -210,12 +212,21 @@ def _finite_influences(influences: Floats) -> Floats:
 def source_influence(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     """How far answers move, on average, when the token that holds them is swapped."""
     tokens = _example(spec)
-    influence = ask(RunExample(example_of(tokens))).influence
-    return float(_finite_influences(influence[task_of(spec.task).needs(tokens) == SOURCE]).mean())
+    influence, task = ask(RunExample(example_of(tokens))).influence, task_of(spec.task)
+    if isinstance(task, PictureTask):  # its influence is by the usual patches, not the model's
+        pixels, task = task.pixels_of(tokens), task_of(spec.task.with_patch(0))
+        tokens = as_pictures(task).tokens_of(pixels)
+    return float(_finite_influences(influence[task.needs(tokens) == SOURCE]).mean())
+
+
+def _refuse_pictures(spec: RunSpec) -> None:
+    if task_of(spec.task).shape.grid:
+        raise UnmeasurableError("A picture has no earlier and later tokens.")
 
 
 def future_influence(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     """The most that any answer moves when a later token is swapped."""
+    _refuse_pictures(spec)
     tokens = _example(spec)
     influence = ask(RunExample(example_of(tokens))).influence
     at = task_of(spec.task).one(tokens).at[0]
@@ -224,6 +235,7 @@ def future_influence(figure: Figure, spec: RunSpec, ask: Ask) -> float:
 
 def order_influence(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     """How far the last answer moves when the tokens before it are reversed."""
+    _refuse_pictures(spec)
     tokens = _example(spec)
     before, after = (
         ask(RunExample(example_of(example), influence=False)).probabilities[-1]

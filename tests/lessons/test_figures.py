@@ -91,7 +91,10 @@ def test_every_measure_gives_a_number_for_a_model_that_has_it(measure):
     of_others = {"forced", "generated", "final", "wave_share", "neighbour_share"}
     of_others |= {"cache_difference"}
     of_others |= {"reward", "preferred", "drift", "old_loss", "old_accuracy"}  # of tuned models
-    assert missing == of_others | of_texts  # of other tasks, of decoders and of causal models
+    of_pictures = {"least_reach", "most_reach"}
+    assert (
+        missing == of_others | of_texts | of_pictures
+    )  # of other tasks, of decoders and of causal models
     assert found["attention_layers"] == found["can_run"] == 1
     assert found["chance"] == 0.25
 

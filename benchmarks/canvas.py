@@ -48,7 +48,7 @@ def _drag(window: Window, *, while_playing: bool) -> list[float]:
     places = [(3.5 + move // 8, 3.5 + move % 8) for move in range(_MOVES + 1)]
     first, *others = (canvas.point_of(place).toPoint() for place in places)
     QTest.mousePress(canvas, Qt.MouseButton.LeftButton, pos=first)
-    delays = []
+    delays: list[float] = []
     for point in others:
         run_for(0.03)
         if delays and while_playing and not window.session.playback.playing:

@@ -11,7 +11,6 @@ from explorer.drawing.marks import Drawing, Photo
 from explorer.drawing.patch_picture import PatchPicture, bitmap_of, patch_box
 from explorer.drawing.theme import Colour
 from explorer.spec.patches import PatchGrid, Pixels
-from explorer.tasks.pictures.as_drawn import as_drawn, as_given
 from explorer.tasks.pictures.covering import Box, cells_of
 from explorer.tasks.pictures.task import PictureTask
 from explorer.tasks.task import Ints
@@ -31,11 +30,11 @@ class ExamplePicture:
 
     @staticmethod
     def of(task: PictureTask[Any], tokens: Ints) -> "ExamplePicture":
-        return ExamplePicture(task, as_drawn(task, task.pixels_of(tokens)))
+        return ExamplePicture(task, task.as_drawn(task.pixels_of(tokens)))
 
     @cached_property
     def labels(self) -> list[int]:
-        return [int(x) for x in np.ravel(self.task.labels_of(as_given(self.task, self.pixels)))]
+        return [int(x) for x in np.ravel(self.task.labels_of(self.task.as_given(self.pixels)))]
 
     @property
     def framed(self) -> list[int]:

@@ -22,7 +22,6 @@ from explorer.screens.score_panes import listed
 from explorer.session.focus import Asker
 from explorer.session.frame import Frame
 from explorer.spec.scene import Pane
-from explorer.tasks.pictures.as_drawn import as_given, is_shuffled
 from explorer.tasks.pictures.task import PictureTask
 
 _BORDER = 6
@@ -85,7 +84,7 @@ def answers(pane: Pane, asker: Asker) -> Illustration:
 def _draw_example(shown: ExamplePicture, is_canvas: bool, drawing: Drawing, box: Rect) -> None:
     """Beside a picture whose pixels the task shuffles stands what the models get."""
     height, width, _ = shown.pixels.shape
-    count = 2 if is_shuffled(shown.task) else 1
+    count = 2 if shown.task.is_shuffled else 1
     room = box.adjusted(_BORDER, _CAPTION, -_BORDER, -_TOOLS if is_canvas else -_BORDER)
     across = (room.width + _GAP) / count - _GAP
     scale = max(0.01, min(across / width, room.height / height))
@@ -102,7 +101,7 @@ def _draw_example(shown: ExamplePicture, is_canvas: bool, drawing: Drawing, box:
         given = place.translated(place.width + _GAP, 0)
         drawing.arrow([(place.right + 10, place.centre_y), (given.left - 10, place.centre_y)])
         draw_border(drawing, given, _BORDER)
-        draw_pixels(as_given(shown.task, shown.pixels), drawing, given)
+        draw_pixels(shown.task.as_given(shown.pixels), drawing, given)
         drawing.text((given.centre_x, y), "What models get", 22, "text", "centre", most=most)
 
 
@@ -147,7 +146,7 @@ def _split(shown: ExamplePicture, box: Rect) -> tuple[Rect, Rect]:
     if box.width < _LEAST_BESIDE:
         own = box._replace(height=0.52 * box.height)
         return own, box.adjusted(0, own.height + 8, 0, 0)
-    count = 2 if is_shuffled(shown.task) else 1
+    count = 2 if shown.task.is_shuffled else 1
     wanted = (
         count * (box.height - _CAPTION - _TOOLS) * shown.pixels.shape[1] / shown.pixels.shape[0]
     )

@@ -12,7 +12,6 @@ from explorer.session.sheet import Place, Sheet
 from explorer.spec.experiment import Experiment
 from explorer.spec.patches import PatchGrid, Pixels
 from explorer.spec.task import TaskSpec
-from explorer.tasks.pictures.as_drawn import as_drawn, as_given
 from explorer.tasks.pictures.covering import (
     GREY,
     Box,
@@ -285,17 +284,17 @@ class Canvas:
         """A drawing that a study has brought leads back to the task's own picture."""
         session, task = self._session, self.task
         selection = session.selection
-        untouched = sheet = Sheet.of(as_drawn(task, task.pixels_of(np.array(session.example))))
+        untouched = sheet = Sheet.of(task.as_drawn(task.pixels_of(np.array(session.example))))
         if selection.typed and selection.typed != self._chosen:
             selection = replace(selection, typed=None, text="")
             own = task.pixels_of(np.array(selection.example_for(task.spec)))
-            untouched = Sheet.of(as_drawn(task, own))
+            untouched = Sheet.of(task.as_drawn(own))
         fields = {"typed": selection.typed, "text": selection.text}
         return _Work(self._selected, sheet, untouched, fields)
 
     def _fields_for(self, sheet: Sheet) -> dict[str, Any]:
         task = self.task
-        return typed_example(task, example_of(task.tokens_of(as_given(task, sheet.pixels))))
+        return typed_example(task, example_of(task.tokens_of(task.as_given(sheet.pixels))))
 
     def _show(self, sheet: Sheet, *, is_dragging: bool = False) -> None:
         work = self._work

@@ -5,7 +5,6 @@ import numpy as np
 from explorer.figures.example_picture import ExamplePicture
 from explorer.screens.descriptions.phrases import listing, sentences
 from explorer.session.sheet import Sheet
-from explorer.tasks.pictures.as_drawn import is_shuffled
 
 _PARTS = (
     ("top left", "top", "top right"),
@@ -31,7 +30,7 @@ def describe_example(example: ExamplePicture) -> str:
     elif not (sheet.is_photo or task.cells):
         middle = (inked.min(axis=0) + inked.max(axis=0) + 1) / 2 / (height, width)
         said.append(f"What is drawn stands at its {_part(*middle)}")
-    if is_shuffled(task):
+    if task.is_shuffled:
         said.append("The models get its pixels shuffled")
     if task.cells and max(example.labels) >= 0:
         places = (divmod(cell, task.cells) for cell in example.framed)

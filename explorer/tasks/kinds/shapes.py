@@ -69,10 +69,10 @@ class Shapes(PictureTask[ShapesSpec]):
             drawn = drawn[:, :, ::-1]
         least, most = _MARGINS[self.spec.place]
         tops, lefts = random.integers(least, most + 1, size=(2, rows))
-        return self.shuffled(_placed(drawn, tops, lefts)), labels
+        return self.as_given(_placed(drawn, tops, lefts)), labels
 
     def labels_of(self, pixels: Pixels) -> Ints:
-        grey = self.unshuffled(pixels)[:, :, 0]
+        grey = self.as_drawn(pixels)[:, :, 0]
         if self.spec.things == "objects":
             label = drawings.recognised_either_way(grey)
         else:  # a letter that faces the wrong way is another letter, or none
@@ -93,9 +93,9 @@ class Shapes(PictureTask[ShapesSpec]):
         """It is the thing that moves, and not its shuffled pixels."""
         if not self.spec.shuffled:
             return super().augmented(batch, augmentations, random)
-        drawn = self.labelled(self.unshuffled(self.pixels_of(batch.tokens)), batch.targets)
+        drawn = self.labelled(self.as_drawn(self.pixels_of(batch.tokens)), batch.targets)
         moved = super().augmented(drawn, augmentations, random)
-        return self.labelled(self.shuffled(self.pixels_of(moved.tokens)), moved.targets)
+        return self.labelled(self.as_given(self.pixels_of(moved.tokens)), moved.targets)
 
     def parse(self, text: str) -> Ints:
         """Also reads "cup", "mirrored cup" and "cup at 1, 9": its top row and its left column."""
@@ -118,12 +118,16 @@ class Shapes(PictureTask[ShapesSpec]):
         if bool(mirrored) != self.spec.mirrored:
             drawn = drawn[:, :, ::-1]
         picture = _placed(drawn, np.array([top]), np.array([left]))[0]
-        return self.tokens_of(self.shuffled(picture))
+        return self.tokens_of(self.as_given(picture))
 
-    def shuffled(self, pixels: Pixels) -> Pixels:
+    @property
+    def is_shuffled(self) -> bool:
+        return self.spec.shuffled
+
+    def as_given(self, pixels: Pixels) -> Pixels:
         return pixels if self.pixel_order is None else _reordered(pixels, self.pixel_order)
 
-    def unshuffled(self, pixels: Pixels) -> Pixels:
+    def as_drawn(self, pixels: Pixels) -> Pixels:
         if self.pixel_order is None:
             return pixels
         return _reordered(pixels, np.argsort(self.pixel_order))

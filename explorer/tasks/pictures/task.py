@@ -58,6 +58,19 @@ class PictureTask(Task[Spec]):
         """A picture of any size and colours, as one of this task's."""
         return fit_picture(pixels, *self.size)
 
+    @property
+    def is_shuffled(self) -> bool:
+        """Whether the models get a picture's pixels in another order than they were drawn in."""
+        return False
+
+    def as_given(self, pixels: Pixels) -> Pixels:
+        """A picture as it was drawn, in the order in which the models get it."""
+        return pixels
+
+    def as_drawn(self, pixels: Pixels) -> Pixels:
+        """The inverse of `as_given`."""
+        return pixels
+
     def pixels_of(self, tokens: Ints) -> Pixels:
         return self.grid.join(np.asarray(tokens)).astype(np.uint8)
 

@@ -11,7 +11,6 @@ from explorer.drawing.patch_picture import PatchPicture
 from explorer.drawing.picture_wall import draw_wall
 from explorer.session.frame import Frame
 from explorer.session.session import Session
-from explorer.tasks.pictures.as_drawn import as_drawn
 from explorer.tasks.pictures.task import PictureTask
 from widgets.charts.patch_view import PatchView
 from widgets.kit.titled import TitledCard
@@ -44,7 +43,7 @@ class WorstPictures(TitledCard):
             return
         pictures = [
             PatchPicture(
-                as_drawn(task, task.pixels_of(np.array(x.example))), caption=_caption(task, x)
+                task.as_drawn(task.pixels_of(np.array(x.example))), caption=_caption(task, x)
             )
             for x in self.mistakes
         ]

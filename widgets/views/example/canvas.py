@@ -200,5 +200,6 @@ class PictureCanvas(QWidget):
     @guarded
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """It gets the keys that all other widgets of the window have passed on."""
-        is_press = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress
-        return is_press and self._take_key(event, has_focus=False)
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
+            return self._take_key(event, has_focus=False)
+        return False

@@ -4,7 +4,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy
 
 from explorer.session.canvas import Canvas
-from explorer.tasks.pictures.as_drawn import is_shuffled
 from widgets.kit.controls import ElidedLabel
 from widgets.kit.layouts import STRETCH, Box, column, row
 from widgets.views.example.canvas import PictureCanvas
@@ -32,5 +31,5 @@ class ExampleCard(Box):
         self.tools.refresh()
         if example := self.picture.example:
             self.answer.setText(example.right_answer)
-            self.shuffled.setVisible(is_shuffled(example.task))
+            self.shuffled.setVisible(example.task.is_shuffled)
             self.hint.setText(hint_for(self.canvas))

@@ -10,6 +10,7 @@ __all__ = [
     "BadInputError",
     "Experiment",
     "Pretrained",
+    "PretrainedVision",
     "Results",
     "Run",
     "layer",
@@ -24,7 +25,7 @@ __all__ = [
 TYPE_CHECKING = False  # every worker and every launch imports this file, so it imports nothing
 if TYPE_CHECKING:
     from explorer.api.experiments import BadInputError, Experiment, Results, Run, load, train
-    from explorer.api.pretrained import Pretrained, pretrained
+    from explorer.api.pretrained import Pretrained, PretrainedVision, pretrained
     from explorer.plugins.marks import layer, reward, show, task
 else:
 
@@ -34,7 +35,7 @@ else:
         from importlib import import_module
 
         home = "plugins.marks" if name in ("layer", "reward", "show", "task") else "api.experiments"
-        home = "api.pretrained" if name.lower() == "pretrained" else home
+        home = "api.pretrained" if name.lower().startswith("pretrained") else home
         globals()[name] = getattr(import_module(f"explorer.{home}"), name)
         return globals()[name]
 

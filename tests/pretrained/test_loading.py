@@ -210,6 +210,7 @@ def test_a_split_linear_map_is_a_linear_map(monkeypatch, threads, bias):
 def test_distilgpt2_agrees_with_transformers_and_the_manual(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("ATTENTION_EXPLORER_HOME", str(tmp_path))
     manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text("utf-8")
+    manual = manual.partition("## Pretrained models")[2]
     code, names = re.search(r"```py\n(.*?)```", manual, re.S)[1], {"explorer": explorer}
     try:
         exec(code, names)

@@ -22,7 +22,8 @@ def _ways_with_tokens(model: Model, shape: Shape) -> list[list[Link]]:
     ways = ways_to_write(model, locks_by_part(model, shape))
     if not (grid := model.recut(shape).grid):
         return ways
-    tokens = "pixels" if grid.side == 1 else f"{grid.side} × {grid.side} patches"
+    count, kind = grid.rows * grid.columns, "pixels" if grid.side == 1 else "patches"
+    tokens = f"{count:,} {kind}" if count > 1 else "1 patch"
     return [[Link(tokens, colours=("muted", "inset")), *way] for way in ways]
 
 

@@ -29,6 +29,7 @@ from widgets.charts.drawn import Drawn
 from widgets.charts.heat_map import HeatMap
 from widgets.kit.controls import MenuButton, Slider
 from widgets.kit.text_entry import finish_typing
+from widgets.views.example.canvas import PictureCanvas
 from widgets.views.inside.lines import Lines
 from widgets.views.lessons.screen_view import ScreenView
 from widgets.views.lessons.text_field import TextField
@@ -80,6 +81,20 @@ SPARED += ("Download", "Ask the hub")  # and these would use the network
 TAKING_BACK = ("Ctrl+Z", "Ctrl+Y", "Undo", "Redo", "TextField")
 GIVING_UP = ("Discard", "Replace the file")
 ON_TABLE = SMALL.replace('kind = "lookup"\npairs = 3', 'kind = "table"\nfile = "words.csv"')
+ON_PICTURES = """
+task = { kind = "%s" }
+training = { steps = 10, batch = 4, seeds = 1 }
+[[models]]
+name = "Compact"
+width = 8
+patch = 2
+layers = [{ kind = "conv", stride = 2, pool = 2 }, { kind = "attention" }, { kind = "gate" }]
+[[models]]
+name = "Patches"
+width = 8
+position = "learned"
+layers = [{ kind = "gru" }, { kind = "attention" }, { kind = "mlp" }]
+"""
 DEEDS = (
     "press",
     "slide",
@@ -98,6 +113,7 @@ DEEDS = (
 HABITS = {
     "exploring": (40, 10, 8, 12, 27, 3, 2, 2, 1, 1, 0.3, 3, 4),
     "on a pretrained model": (40, 6, 12, 16, 20, 3, 1, 1, 0, 1, 0.1, 3, 3),
+    "on pictures": (36, 8, 4, 24, 20, 3, 0, 1, 0, 1, 0.1, 3, 6),
     "writing": (8, 2, 2, 0, 10, 1, 20, 26, 10, 10, 3, 1, 1),
 }
 
@@ -119,6 +135,12 @@ class Monkey:
         self.lessons = [path for path in self.lessons if path.stem.startswith("gpt2")]
         (self.folder / "experiment.toml").write_text(experiment_on("smollm2-135m"))
         self.app = self.launch(self.folder / "experiment.toml")
+
+    def keep_to_pictures(self):
+        self.lessons = [self.folder / f"{kind}.toml" for kind in ("shapes", "twins")]
+        for path in self.lessons:
+            path.write_text(ON_PICTURES % path.stem)
+        self.app = self.launch(self.chance.choice(self.lessons))
 
     @property
     def window(self):
@@ -176,8 +198,10 @@ class Monkey:
             QTest.keyClick(field, Qt.Key.Key_Return)
 
     def poke(self):
-        if picture := self.pick(HeatMap, Canvas, Lines, ScreenView, Drawn):
+        if picture := self.pick(HeatMap, Canvas, Lines, ScreenView, Drawn, PictureCanvas):
             self.app.move(picture, self.point(picture))
+            if isinstance(picture, PictureCanvas):
+                self.app.drag(picture, self.point(picture), self.point(picture))
             self.chance.choice([QTest.mouseClick, QTest.mouseDClick])(
                 picture, LEFT, NO_KEYS, self.point(picture)
             )
@@ -311,7 +335,9 @@ def test_a_monkey_breaks_nothing_and_loses_nothing(launch, monkeypatch, tmp_path
     monkeypatch.setattr(sys, "excepthook", lambda kind, error, trace: errors.append(error))
     if "pretrained" in habit:
         monkey.keep_to_pretrained()
-    for count in range(1, ACTIONS // (2 if "pretrained" in habit else 1) + 1):  # it has fewer views
+    elif "pictures" in habit:
+        monkey.keep_to_pictures()
+    for count in range(1, ACTIONS // (2 if habit.startswith("on ") else 1) + 1):  # in fewer places
         monkey.act(habit)
         app = monkey.app
         if errors:

@@ -337,7 +337,8 @@ def test_a_monkey_breaks_nothing_and_loses_nothing(launch, monkeypatch, tmp_path
         monkey.keep_to_pretrained()
     elif "pictures" in habit:
         monkey.keep_to_pictures()
-    for count in range(1, ACTIONS // (2 if habit.startswith("on ") else 1) + 1):  # in fewer places
+    share = {"on a pretrained model": 2, "on pictures": 4}.get(habit, 1)  # these have less to try
+    for count in range(1, ACTIONS // share + 1):
         monkey.act(habit)
         app = monkey.app
         if errors:

@@ -74,6 +74,11 @@ class _AxisField(QWidget):
                     if now
                     else stops[:: len(stops) // 3]
                 )
+            if where[-1] == "patch" and (grid := self.session.task.shape.grid):
+                side = now or self.session.task.shape.usual_patch
+                values = [
+                    min(grid.fitting_sides, key=lambda s: abs(s - side * f)) for f in (0.5, 1, 2)
+                ]
         self.setting.show_text(f"{shortened(path.removeprefix('models.'), 26) or self.prompt}  ▾")
         self.values.setText(", ".join(dict.fromkeys(map(value_text, values))))
         self.values.setVisible(bool(path))

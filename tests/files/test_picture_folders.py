@@ -1,6 +1,7 @@
 """A folder of pictures: what is read, what is left out, and what is held out."""
 
 import shutil
+from concurrent.futures import CancelledError
 
 import numpy as np
 import pytest
@@ -141,3 +142,16 @@ def test_a_test_set_is_fitted_and_numbered_as_training_is_and_lacks_its_pictures
     assert np.bincount(batch.targets[:, 0]).tolist() == [0, 4, 4]
     with pytest.raises(CannotTestError, match="answers that training does not"):
         held_out(tested, spec)
+
+
+def test_reading_tells_its_progress_and_can_be_stopped(tmp_path):
+    told = []
+
+    def progress(done, total):
+        told.append((done, total))
+        if done == 2:
+            raise CancelledError
+
+    with pytest.raises(CancelledError):
+        read_data(DataFile.of(write_photos(tmp_path, 2)), None, progress)
+    assert told == [(1, 6), (2, 6)]

@@ -131,8 +131,8 @@ def _notes_on_classes(stored: StoredPictures, held_out: Flags) -> list[str]:
         )
     if copies := len(stored.groups) - len(np.unique(stored.groups)):
         notes.append(
-            f"Found {counted(copies, 'picture')} that another is the same as, or nearly so. Such "
-            "copies stay on one side of the split, and are scored once."
+            f"Found {counted(copies, 'duplicate')}, exact or near. The copies of a picture stay "
+            "on one side of the split, and are scored once."
         )
     return notes
 

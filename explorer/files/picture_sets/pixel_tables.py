@@ -108,7 +108,7 @@ def _sample(table: NumberTable, roles: Roles) -> tuple[Numbers, list[str]]:
     ]
     sound = [(numbers, label) for numbers, label in rows if numbers is not None and label]
     numbers = np.array([numbers for numbers, _ in sound])
-    kept = np.flatnonzero(~_are_wild(numbers)) if sound else []
+    kept: list[int] = np.flatnonzero(~_are_wild(numbers)).tolist() if sound else []
     return numbers[kept], [sound[row][1] for row in kept]
 
 

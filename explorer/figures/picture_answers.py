@@ -82,6 +82,8 @@ def _draw_bars(answer: PictureAnswer, size: int, drawing: Drawing, box: Rect) ->
     for_name = 0.55 * (box.width - for_share)
     if len(classes) <= _FEW_CLASSES:
         for_name = min(for_name, widest(classes, size, bold=True) + 1.3 * size)
+    if not (has_bars := box.width >= 9 * size):  # the name matters more
+        for_name = box.width - for_share
     for rank, (name, chance) in enumerate(
         answer.likeliest(max(1, round(box.height / pitch - 0.3)))
     ):
@@ -95,7 +97,8 @@ def _draw_bars(answer: PictureAnswer, size: int, drawing: Drawing, box: Rect) ->
                 (words.right + 0.55 * size, line.centre_y), 0.6 * size, right=bool(right)
             )
         track = line.adjusted(for_name, 0.2 * pitch, -for_share, -0.2 * pitch)
-        drawing.rectangle(track, "chosen", None, 0.2 * size)
+        if has_bars:
+            drawing.rectangle(track, "chosen", None, 0.2 * size)
         if (width := chance * track.width) >= 0.5:
             fill = colour(answer.colour, 1 if is_first else 0.55)
             drawing.rectangle(track._replace(width=width), fill, None, min(0.2 * size, width / 2))

@@ -135,7 +135,8 @@ class CardWords:
         if result and result.influence is not None and np.isnan(result.influence).any():
             return "At this size, the hatched columns are not measured.", "small"
         if page == "attention" and not model.heads:
-            return "No attention, so this is influence.", "small"
+            is_crowded = frame.task.shape.grid and not roomy
+            return "Influence" if is_crowded else "No attention, so this is influence.", "small"
         if caution and roomy and not fit.sees_next_token(model, frame.task.shape):
             return caution, "warn"
         if page == "writing":

@@ -223,7 +223,9 @@ class RaceView(View):
     def _show_canvas(self, count: int) -> int:
         """As wide as the cards are high, if that leaves them room. Returns its width."""
         most = 0.63 * self.height() - theme.px(85)
-        width = max(self.width() // 4, min(most, 1.4 * self.width() / (count + 1.4)))
+        width = max(
+            self.width() // (3 if count == 1 else 4), min(most, 1.4 * self.width() / (count + 1.4))
+        )
         self.example.setFixedWidth(round(max(theme.px(232), width)))
         self.example.refresh()
         return self.example.width()

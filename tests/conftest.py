@@ -15,7 +15,13 @@ from tests.forked_workers import ForkServer
 
 pytest.register_assert_rewrite("tests.widgets.lesson_walk")
 
-_LONGEST_FILES = ("test_gpt2.py", "test_chat_lesson.py", "test_monkey.py", "test_screens.py")
+_LONGEST_FILES = (
+    "test_gpt2.py",
+    "test_chat_lesson.py",
+    "test_vit_lesson.py",
+    "test_monkey.py",
+    "test_screens.py",
+)
 _home = tempfile.TemporaryDirectory(prefix="attention-explorer-tests-")
 os.environ["ATTENTION_EXPLORER_HOME"] = _home.name
 os.environ["HF_HOME"] = os.path.join(_home.name, "hub")  # whose cache the app would look in

@@ -49,7 +49,11 @@ def python(code, folder):
 def test_the_public_names_are_these_and_importing_them_is_put_off(tmp_path):
     released = {"BadInputError", "Experiment", "Results", "Run", "load", "train"}
     marks = {"layer", "reward", "show", "task"}
-    assert set(explorer.__all__) == released | marks | {"Pretrained", "pretrained"}
+    assert set(explorer.__all__) == released | marks | {
+        "Pretrained",
+        "PretrainedVision",
+        "pretrained",
+    }
     assert all(callable(getattr(explorer, name)) for name in explorer.__all__)
     code = "before = set(sys.modules); import explorer; print(*set(sys.modules) - before)"
     assert python(code, tmp_path).split() == ["explorer"]

@@ -71,7 +71,7 @@ def test_a_claim_quotes_only_models_that_its_scene_draws(name):
 def test_a_head_that_is_shown_untrained_by_its_number_is_the_one_shown_later(name):
     experiment, untrained = LESSONS[name], {}
     for scene in experiment.lesson.scenes:
-        for pane in (pane for pane in scene.show if pane.kind in OF_ONE_HEAD):
+        for pane in (x for x in scene.show if x.kind in OF_ONE_HEAD and x.layer != "embedding"):
             (model,) = drawn_by(experiment, scene, pane)
             head = pane.layer or scene.layer, pane.head or scene.head or 0, pane.role or scene.role
             if scene.step == 0 and (pane.kind == "diagram" or not pane.title):

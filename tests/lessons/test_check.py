@@ -45,7 +45,7 @@ def test_with_no_argument_it_reads_all_lessons_and_no_challenge(check, monkeypat
     _, out, err = check("--json")
     names = [lesson["name"] for lesson in json.loads(out)["lessons"]]
     assert len(names) == 39
-    assert list(json.loads(out)["skipped"]) == ["gpt2", "gpt2-induction", "chat"]
+    assert list(json.loads(out)["skipped"]) == ["gpt2", "gpt2-induction", "chat", "vit"]
     assert "Skipped gpt2: GPT-2 (549 MB) has not been downloaded" in err
     assert not any(name.startswith(("challenge", "puzzle")) for name in names)
 

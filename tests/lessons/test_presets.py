@@ -108,7 +108,8 @@ def test_a_new_model_takes_its_architectures_colour_if_that_is_free():
 def test_every_try_changes_the_setup_and_trains(engine, name):
     for attempt in PRESETS[name].lesson.tries:
         edited = edits.apply(PRESETS[name], attempt.set)
-        assert setup_changed(PRESETS[name], edited), attempt.text
+        is_only_looked_at = PRESETS[name].task.own_model and edited.study  # at something else
+        assert setup_changed(PRESETS[name], edited) or is_only_looked_at, attempt.text
         trained = [each for each in entrants(edited) if not each.model.reads_own_files]  # absent
         histories = train_all(engine, [(entrant.runs[0], 2) for entrant in trained])
         assert not any(history.ending for history in histories), attempt.text

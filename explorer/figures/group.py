@@ -12,6 +12,7 @@ from explorer.engine.messages import Probe, Unanswered
 from explorer.session.focus import NotShownError
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
+from explorer.tasks.pictures.task import AS_TEXT
 
 
 class Pushed(NamedTuple):
@@ -36,6 +37,8 @@ class ShownGroup:
     @property
     def caption(self) -> str:
         count, first = len(self.samples), self.samples[0].attempt
+        if first.prompt.startswith(AS_TEXT):
+            return f"Step {self.step:,}, picture {self.number} of {self.groups}"
         if self.groups == 1 and not first.prompt:
             return f"The {count} samples of step {self.step:,}. Mean {self._score}: {self._mean}"
         return f"Step {self.step:,}, prompt {self.number} of {self.groups}: {first.prompt}"

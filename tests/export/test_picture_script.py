@@ -19,6 +19,7 @@ from explorer.spec.training import Training
 from explorer.tasks.data import held_out, training_batch
 from explorer.tasks.pictures.stored import StoredPictures
 from explorer.tasks.registry import task_of
+from explorer.training.attempts import training_attempts
 from explorer.training.loaded_model import LoadedModel
 from explorer.training.run import Run
 from tests.export.test_script import (
@@ -142,6 +143,24 @@ def test_on_the_apps_batches_the_loop_takes_the_apps_steps(drawn):
         run.advance()
     ours = run.network.state_dict()
     torch.testing.assert_close(script.train().state_dict(), ours, atol=2e-5, rtol=0)
+
+
+@pytest.mark.parametrize("drawn", [SHAPES, TWINS], ids=lambda each: each["kind"])
+def test_with_a_reward_it_gets_the_apps_gradient_from_the_same_samples(drawn):
+    training = {"objective": "reward", "reward": "right", "batch": 16}
+    spec = spec_of({"width": 8, "layers": [CONV], "readout": "mean"}, drawn, training)
+    script, run = imported(script_of(spec, 1)), Run(spec)
+    script.train()
+    model = script.train(0)
+    sampled, _, size = training_attempts(run, 0)
+    parts = (torch.tensor(each).split(size) for each in (sampled.tokens, sampled.targets))
+    groups = iter(zip(*parts, strict=True))
+    script.sample_group = lambda *_: next(groups)
+    asked = pictures_of(spec, training_batch(spec.task, spec.seed, 0, len(sampled) // size))
+    loss = script.loss_of_step(model, model, list(zip(*asked, strict=True)), 1)
+    weights = [model.get_parameter(name) for name, _ in run.network.named_parameters()]
+    theirs = torch.cat([each.flatten() for each in torch.autograd.grad(loss, weights)])
+    np.testing.assert_allclose(theirs, run.differentiate()[0], atol=2e-5)
 
 
 def test_few_examples_come_again_and_noise_spares_empty_cells():

@@ -10,6 +10,7 @@ from explorer.export.script.task import literal
 from explorer.plugins.own_reward import OwnRewardSpec
 from explorer.plugins.standalone import standalone_code
 from explorer.spec import rewards
+from explorer.spec.problems import BadInputError
 from explorer.spec.run import RunSpec
 from explorer.tasks.cutting import spaced_words
 from explorer.tasks.language import Language
@@ -44,6 +45,11 @@ def task_members_for_reward(spec: RunSpec) -> list[str]:
 
 def quote_reward(spec: RunSpec, excerpt: Excerpt) -> RewardCode:
     task, name, further = task_of(spec.task), spec.training.reward, _further_arguments(spec)
+    if task.shape.grid and "prompt" in further:
+        raise BadInputError(
+            f'a script cannot hand a picture to the reward "{name}" as its prompt. Remove that '
+            "argument from the reward, or use run.module() in Python."
+        )
     own, call = "", ""
     if isinstance(spec.own_reward, OwnRewardSpec):
         own = f"{standalone_code(spec.own_reward.definition)}\n\n\nown_reward = define_{name}()"

@@ -154,6 +154,8 @@ class LayerList(QWidget):
     def _offer(self, menu: QMenu) -> None:
         model, end = int(self.where[1]), self._name(len(self.cards))
         for kind, spec in LAYERS.items():
+            if spec.reads_encoder and self.session.task.shape.grid:  # a picture needs no decoder
+                continue
             add = partial(model_commands.add_layer, self.session, model, kind, end)
             add_menu_item(menu, spec.title, add, tip=spec.__doc__ or "")
         menu.addSeparator()

@@ -144,7 +144,7 @@ def crossings(
     tables = [np.array([float(formula(n)) for n in sizes]) for formula in formulas]
     for b in range(len(formulas)):
         signs = np.sign(tables[a] - tables[b])
-        for i, j in pairwise(np.flatnonzero(signs)):
+        for i, j in pairwise(np.flatnonzero(signs).tolist()):
             low, high = sizes[i], sizes[j]
             while signs[i] != signs[j] and high - low > 1:
                 middle = (low + high) // 2

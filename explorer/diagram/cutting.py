@@ -102,7 +102,7 @@ def draw_flattened(pen: Pen, diagram: Diagram, grid: PatchGrid, box: Rect) -> No
     pen.rectangle(box, None, "border", 0, 0.6)
     pen.outline_row(box, diagram.followed_row("embedding"), grid.length, HIGHLIGHT)
     title = "Each patch's pixels, row by row, from 0 for black to 255"
-    numbers = Picture(tokens, diagram.row_names("embedding"), title=title)
+    numbers = Picture(tokens.astype(np.float32), diagram.row_names("embedding"), title=title)
     pen.add_target(Target(box, "embedding", picture=numbers, rows=range(grid.length)))
 
 

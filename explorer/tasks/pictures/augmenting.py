@@ -42,8 +42,8 @@ def pictures_shifted(pixels: Pixels, random: Random) -> Pixels:
 
     What comes into view is black.
     """
-    each, lit = np.arange(len(pixels))[:, None, None], pixels.any(axis=3)
-    rows, columns = _lines_read(lit.any(axis=2), random), _lines_read(lit.any(axis=1), random)
+    each, lit = np.arange(len(pixels))[:, None, None], pixels.max(axis=3) > 0
+    rows, columns = _lines_read(lit.max(axis=2), random), _lines_read(lit.max(axis=1), random)
     with_black = np.pad(pixels, ((0, 0), (0, 1), (0, 1), (0, 0)))
     return with_black[each, rows[:, :, None], columns[:, None]]
 

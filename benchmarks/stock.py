@@ -172,7 +172,7 @@ def train_on_pictures(entrant: Entrant, steps: int) -> None:
     pixels, labels = task.pictures(np.random.default_rng(0), steps * BATCH, held_out=False)
     pictures = torch.from_numpy(pixels).view(steps, BATCH, 1, 16, 16)
     optimiser = torch.optim.AdamW(network.parameters(), lr=entrant.training.learning_rate)
-    for batch, targets in zip(pictures, torch.from_numpy(labels).split(BATCH), strict=True):
+    for batch, targets in zip(pictures, torch.from_numpy(labels).view(steps, BATCH), strict=True):
         loss = functional.cross_entropy(network(batch / 255), targets)
         optimiser.zero_grad()
         torch.autograd.backward(loss)

@@ -19,6 +19,8 @@ from explorer.training.run import train_run
 
 ATTENTION, MLP = {"kind": "attention"}, {"kind": "mlp"}
 LOOKUP, REVERSE = {"kind": "lookup"}, {"kind": "reverse", "length": 8}
+SHAPES, TWINS, CONV = {"kind": "shapes"}, {"kind": "twins"}, {"kind": "conv"}
+CORNER = SHAPES | {"place": "top_left"}
 
 
 def experiment(task, model, **training):
@@ -183,6 +185,26 @@ FAULTS = [
     fault("Learning rate far too low", "Use rate 0.003", SHIFT, [DENSE], learning_rate=1e-5),
     fault(
         "Learning rate far too high", "Use rate 0.003", SHIFT, [CAUSAL_CONV] * 2, learning_rate=1.0
+    ),
+    fault("Answer out of reach", "Read out from all", SHAPES, [CONV, CONV], {"patch": 2}),
+    fault("No mixing between tokens", "Add a conv", SHAPES, [MLP], {"patch": 1, "readout": "max"}),
+    fault(
+        "No positions",
+        "Add learned",
+        CORNER,
+        [ATTENTION | {"heads": 1}, MLP],
+        {"patch": 1, "readout": "max"},
+        steps=150,
+        batch=8,
+    ),
+    fault(
+        "Answer out of reach",
+        "Add attention",
+        TWINS,
+        [MLP],
+        {"width": 32},
+        steps=300,
+        learning_rate=3e-3,
     ),
     fault("Noisy labels", "Turn Label noise off", SHIFT | {"label_noise": 0.85}, [DENSE]),
     fault("Frozen at random", "Unfreeze", PAIRS, [ATTENTION], {"frozen": ["layers.0"]}),

@@ -11,9 +11,10 @@ from explorer.spec.fields import settings_of
 from explorer.spec.layers import LAYERS
 from explorer.spec.model import Model
 from explorer.spec.task import TASKS
-from explorer.spec.templates import TEMPLATES
+from explorer.spec.templates import PICTURE_TEMPLATES, TEMPLATES
 from explorer.spec.training import Training
 from tests.plugins.sources import layer
+from tests.strategies import TRAINED_TASKS
 from widgets.views.panel.form import read_number, show_number, slider_stops
 
 SPECS = [*LAYERS.values(), *TASKS.values(), Model, Training]
@@ -158,11 +159,7 @@ def test_every_template_trains_on_every_task_in_the_window(launch):
     app = launch()
     app.set("training", "steps", 2)
     app.set("training", "seeds", 1)
-    kinds = [
-        spec.title
-        for kind, spec in TASKS.items()
-        if kind not in ("table", "pictures", "pretrained")
-    ]
+    kinds = [TASKS[kind].title for kind in TRAINED_TASKS if kind != "table"]
     for names, tasks in ((TEMPLATES[:6], kinds[::2]), (TEMPLATES[6:], kinds[1::2])):
         while len(app.session.experiment.models) > 2:
             app.choose(app.panel.models.rows[2].menu, "Remove")
@@ -178,6 +175,31 @@ def test_every_template_trains_on_every_task_in_the_window(launch):
         if len(names) == 6:
             app.choose("+ Add model", "MLP")
             assert "at most 8 models" in app.text()
+
+
+def test_a_task_of_pictures_takes_the_models_along_and_offers_its_own_templates_and_settings(
+    launch,
+):
+    app = launch()
+    app.set("training", "steps", 2)
+    app.set("training", "seeds", 1)
+    app.open_model(0)
+    assert "Patch" not in app.text()
+    app.choose(app.panel.task.kind, "Shapes")
+    for name in PICTURE_TEMPLATES:
+        app.choose("+ Add model", name)
+        if name == "CNN":
+            assert all(
+                word in app.text() for word in ("Patch", "Stride", "Pooling", "12 × 12 pixels")
+            )
+    for title in ("Twins", "Sort"):
+        app.settle()
+        assert [runs.step for runs in app.frame.models] == [2] * 8
+        app.window.grab()
+        app.choose(app.panel.task.kind, title)
+    app.settle()
+    assert not app.session.document.state.problems
+    assert app.frame.task.spec.kind == "sort"
 
 
 def test_every_control_has_an_accessible_name_and_can_be_reached_by_keyboard(launch):

@@ -55,7 +55,7 @@ class Twins(PictureTask[TwinsSpec]):
         cell_of_pixel = np.arange(_CELLS.length).reshape(_ACROSS, _ACROSS)
         cell_of_pixel = cell_of_pixel.repeat(SIDE, axis=0).repeat(SIDE, axis=1)[:, :, None]
         ink = (cell_of_pixel == np.arange(_CELLS.length)[:, None, None, None]) & (pixels > 0)
-        patches = self.grid.cut(ink).any(axis=2)  # (cells, length): those that hold each thing
+        patches = self.grid.cut(ink).sum(axis=2) > 0  # (cells, length): those that hold each thing
 
         needs = np.zeros(patches.shape, dtype=np.int64)
         for cell in np.flatnonzero(_labels(things) != UNSCORED):

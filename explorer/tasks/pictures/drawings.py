@@ -132,7 +132,9 @@ def _draw(name: str) -> Pixels:
 
     half_width = (_WIDTH + jitter(_WIDTH_CHANGE)) / 2
     brightness = np.clip(0.5 + (half_width - distance) / _SOFT_EDGE, 0, 1)
-    return np.rint(255 * brightness * (1 - _FADING + jitter(_FADING))).astype(np.uint8)
+    faded = 255 * brightness * (1 - _FADING + jitter(_FADING))
+    pixels: Pixels = np.rint(faded).astype(np.uint8)
+    return pixels
 
 
 def _distance_to_segment(x0: Floats, y0: Floats, x1: Floats, y1: Floats) -> Floats:

@@ -33,8 +33,10 @@ def test_the_views_of_a_model_with_its_own_patches(launch):
     assert canvas.diagram.followed_row("embedding") == 7
     assert canvas.diagram.followed_row("layers.0") == 3
     assert "cross_attention" not in [button.kind for button in app.view.kinds.buttons]
+    app.click("Bare", within=app.view.models)
+    assert canvas.diagram.followed_row("embedding") == 3  # the same corner, in larger patches
 
-    app.session.select(layer="layers.1")
+    app.session.select(model="CNN", layer="layers.1")
     app.window.main_area.show_page("inside", "mixing")
     app.settle()
     assert "which places it can read" in app.text()

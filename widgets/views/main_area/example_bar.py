@@ -66,6 +66,7 @@ class ExampleBar(QWidget):
         is_picture = self.session.examples.canvas.is_in_use
         for widget in (self.label, self.another):
             widget.setVisible(view.uses_example)
+        self.label.setProperty("control", view.has_canvas)  # then it labels only buttons
         self.field.setVisible(view.uses_example and not is_picture)
         self.photo.setVisible(view.uses_example and is_picture and not theme.now().presenting)
         for part in (self.canvas, self.canvas_tools):

@@ -39,7 +39,10 @@ def stop_stride_of(spec: TaskSpec) -> int:
     times = len(held_out(spec)) / rows_within_time_budget(
         HELD_OUT_ROWS, task.shape.length, task.shape.answers
     )
-    return 4 if times >= 4 else 2 if times >= 2 else 1
+    if times >= 4:
+        return 4
+    # A picture is much to read even where it is cut into only a few tokens.
+    return 2 if times >= 2 or task.shape.grid else 1
 
 
 def stop_stride_of_run(run: RunSpec) -> int:

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from explorer.spec.layers import LayerSpec, Links
 from explorer.spec.model import Model, Shape
@@ -103,17 +104,18 @@ def _field_in_words(model: Model, shape: Shape, grid: PatchGrid) -> str:
         return "Reaches the earlier patches, row by row."
     if field.all():
         return "Reaches the whole picture."
-    rows, columns = _extent(field.any(axis=1)), _extent(field.any(axis=0))
+    rows, columns = (
+        _extent(np.unique(x), n) for x, n in zip(field.nonzero(), field.shape, strict=True)
+    )
     holes = ", with holes" if field.sum() < rows * columns else ""
     then = ", then pools" if pools(model, shape) and model.readout != "last" else ""
     return f"Reaches {columns * grid.side} × {rows * grid.side} pixels{holes}{then}."
 
 
-def _extent(is_reached: Links) -> int:
-    """The shortest stretch that holds all that is reached. It may wrap round, as padding can."""
-    reached = np.flatnonzero(is_reached)
-    longest_step = np.diff(reached, append=reached[0] + len(is_reached)).max()
-    return int(len(is_reached) - longest_step + 1)
+def _extent(reached: NDArray[np.intp], count: int) -> int:
+    """The shortest stretch that holds these lines of so many. It may wrap round, as padding can."""
+    longest_step = np.diff(reached, append=reached[0] + count).max()
+    return int(count - longest_step + 1)
 
 
 def _reach_in_words(model: Model, shape: Shape) -> str:

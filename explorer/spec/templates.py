@@ -44,10 +44,16 @@ _TEMPLATES: dict[str, dict[str, Any]] = {
 TEMPLATES = tuple(_TEMPLATES)
 
 _CONV = {"kind": "conv"}
+# A convolution that sees an edge learns where things stood in training, and fails elsewhere.
+_EDGELESS = _CONV | {"padding": "circular"}
 _FINE_TOKENS = 256  # the most on which a convolution still trains as one watches
 _FOR_PICTURES: dict[str, dict[str, Any]] = {
     "MLP": {"readout": "mean", "layers": [{"kind": "dense"}]},
-    "CNN": {"width": 16, "readout": "max", "layers": [_CONV | {"pool": 2}, _CONV, _CONV]},
+    "CNN": {
+        "width": 16,
+        "readout": "max",
+        "layers": [_EDGELESS | {"pool": 2}, _EDGELESS, _EDGELESS],
+    },
     "Recurrent": {"layers": [_LSTM, _MLP]},
     "Vision transformer": {
         "position": "learned",

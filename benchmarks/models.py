@@ -38,7 +38,7 @@ def _by_turns(rounds: int, *works: Callable[[], object]) -> list[float]:
 def _compared(name: str, title: str) -> Iterator[tuple[str, str, str]]:
     library: Any = transformers
     library.logging.disable_progress_bar()
-    model = explorer.pretrained(fetched(name))
+    model = explorer.Pretrained(fetched(name))
     theirs = library.AutoModelForCausalLM.from_pretrained(
         name, dtype=torch.float32, attn_implementation="eager"
     )
@@ -68,7 +68,7 @@ def _compared(name: str, title: str) -> Iterator[tuple[str, str, str]]:
 @torch.inference_mode()
 def _vit_compared() -> Iterator[tuple[str, str, str]]:
     library: Any = transformers
-    model, title = explorer.pretrained(fetched(VIT)), OFFERED[VIT].title
+    model, title = explorer.PretrainedVision(fetched(VIT)), OFFERED[VIT].title
     processor = library.ViTImageProcessorPil.from_pretrained(VIT)
     network = library.AutoModelForImageClassification.from_pretrained(VIT, dtype=torch.float32)
 

@@ -57,6 +57,12 @@ def draw_likeness(cosines: Floats, grid: PatchGrid, drawing: Drawing, box: Rect)
     _draw_map_of_maps(cosines, scale, drawing, box)
 
 
+def likeness_of_one(cosines: Floats, grid: PatchGrid, position: int) -> PatchPicture:
+    """One of those maps by itself, with its position marked."""
+    shading = Shading(grid, cosines[position], "cosine", 1, signed=True, share=False, glows=True)
+    return replace(_on_black(shading, position), lines=True)
+
+
 def draw_habits(weights: Floats, grid: PatchGrid, drawing: Drawing, box: Rect) -> None:
     scale = Shading(
         grid, weights[0], "mean weight", float(np.nan_to_num(weights).max()), glows=True

@@ -144,7 +144,7 @@ def _fit_to_plain_pixels(project: nn.Module, model: PretrainedVit) -> None:
     """
     weight, bias = project.get_parameter("weight"), project.get_parameter("bias")
     by_pixel = weight.view(model.width, model.grid.channels, -1).mT / torch.tensor(model.deviation)
-    bias -= (by_pixel.double() * torch.tensor(model.mean)).sum(dim=(1, 2)).float()
+    bias.sub_((by_pixel.double() * torch.tensor(model.mean)).sum(dim=(1, 2)).float())
     weight.copy_(by_pixel.flatten(1))
 
 

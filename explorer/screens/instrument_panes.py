@@ -13,7 +13,13 @@ from explorer.drawing.patch_picture import PatchPicture, draw_patch_picture, tok
 from explorer.drawing.picture_wall import draw_wall
 from explorer.figures import on_pictures
 from explorer.figures.paragraph import set_words
-from explorer.figures.picture_weights import draw_filters, draw_likeness, filters_key, filters_title
+from explorer.figures.picture_weights import (
+    draw_filters,
+    draw_likeness,
+    filters_key,
+    filters_title,
+    likeness_of_one,
+)
 from explorer.screens.descriptions.instruments import (
     describe_likeness,
     describe_pictures,
@@ -199,6 +205,8 @@ def positions(pane: Pane, asker: Asker) -> Illustration:
         raise NotShownError(f"{runs.model.name} adds no vectors for its positions.")
     cosines = asker.ask(frame, runs, Embeddings(of_positions=True)).similarity
     grid = grid_of_positions(runs.model, frame.task.shape)
+    if pane.token is not None and pane.token < grid.length:
+        return _one(pane, about_model(frame, runs), likeness_of_one(cosines, grid, pane.token))
     return replace(
         about_model(frame, runs),
         draw=partial(_above_words, partial(draw_likeness, cosines, grid), _LIKENESS),

@@ -1,5 +1,7 @@
 """A published vision transformer in the real window, from a dropped photo on."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -67,6 +69,13 @@ def test_its_page_shows_the_models_own_numbers_and_is_saved(launch, tmp_path, ph
     assert app.window.main_area.capture()["page"] == "answer"
     assert b"by their reach" in figure_of(app.window.main_area, ".svg")
 
+    with patch.object(app.session.engine, "ask"):  # so that the answer is late
+        app.session.examples.canvas.shuffle()
+        app.wait(lambda: "Its answer (computing…)" in app.text())
+    app.session.request_frame()
+    app.settle()
+    assert "computing…" not in app.text()
+
     shown = app.session.example
     for name in ("mine.toml", "mine.attx"):
         app.window.files.save_to(tmp_path / name)
@@ -76,7 +85,7 @@ def test_its_page_shows_the_models_own_numbers_and_is_saved(launch, tmp_path, ph
     assert load_experiment(tmp_path / "mine.toml").task.own_model.name == "model"
 
 
-def test_what_is_for_language_models_gives_way_and_comes_back(launch, tmp_path):
+def test_every_page_works_and_what_is_for_language_models_gives_way(launch, tmp_path):
     tiny_vit(tmp_path / "model")
     app = launch(experiment_on("model"))
     assert list(app.window.main_area.heading.views.tabs.buttons) == ["network", "inside"]
@@ -84,6 +93,10 @@ def test_what_is_for_language_models_gives_way_and_comes_back(launch, tmp_path):
     for name in VIEWS:
         app.session.select(view=name)
         assert app.session.view == ("network" if name == "network" else "inside")
+    for page in VIEWS["inside"].pages:
+        app.window.main_area.show_page("inside", page)
+        app.settle()
+        assert "Computing" not in app.text(), page
     app.window.commands["tune"].trigger()
     app.wait(lambda: "can be looked at but not raced or tuned" in app.text())
     app.key("Escape")

@@ -7,7 +7,7 @@ from PIL import Image
 from PIL.ImageDraw import Draw, ImageDraw
 
 _SIDE = 672  # three times the usual size, so that shrinking smooths the edges
-_WALL, _TABLE, _INK = "#ece7df", "#c9a77c", "#22252b"
+_WALL, _INK = "#ece7df", "#22252b"
 _MIDDLE = _SIDE // 2
 
 
@@ -19,7 +19,6 @@ def _on_circle(radius: float, turns: float) -> tuple[float, float]:
 
 
 def _mug(pen: ImageDraw) -> None:
-    pen.rectangle((0, 470, _SIDE, _SIDE), _TABLE)
     pen.ellipse((380, 250, 570, 470), outline="#c0392b", width=36)
     pen.rounded_rectangle((170, 190, 450, 550), 36, "#c0392b", corners=(False, False, True, True))
     pen.ellipse((170, 150, 450, 230), "#4a2a18", "#e9867b", 12)

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from explorer.analysis.questions import MeasureHeads, RunExample
@@ -19,6 +21,7 @@ from widgets.charts.drawn import Drawn
 from widgets.charts.patch_view import PatchView
 from widgets.kit import theme
 from widgets.kit.controls import ElidedLabel
+from widgets.kit.guard import guarded
 from widgets.kit.layouts import column, row
 from widgets.kit.plain_text import set_tooltip
 from widgets.kit.titled import TitledCard
@@ -26,6 +29,7 @@ from widgets.views.example.card import ExampleCard
 from widgets.views.inside.page import Page, Questions
 from widgets.views.inside.pointing import PointingView
 
+_LOOK_MILLISECONDS = 150
 _REACH = "How far from itself a patch looks, on average. Click a head."
 
 
@@ -43,13 +47,27 @@ class AnswerPage(Page):
         self._covering_card = TitledCard("", (self.covering, 1))
         self._head_card = TitledCard("", (self.head, 1))
         self._reach_card = TitledCard("", (self.reach, 1), controls=[ElidedLabel(_REACH, "small")])
-        left = column(
-            (self.example, 13), (TitledCard("Its answer", (self.labels, 1)), 7), spacing=8
-        )
+        self._labels_card = TitledCard("", (self.labels, 1))
+        left = column((self.example, 13), (self._labels_card, 7), spacing=8)
         pictures = row((self._covering_card, 1), (self._head_card, 1), spacing=8)
         right = column((pictures, 1), (self._reach_card, 1), spacing=8)
         self.setLayout(row((left, 3), (right, 5), spacing=8))
         self._shown: tuple[Frame, ModelRuns] | None = None
+        self._timer = QTimer(self, interval=_LOOK_MILLISECONDS)
+        self._timer.timeout.connect(self._say_if_outdated)
+
+    @guarded
+    def showEvent(self, event: QShowEvent) -> None:
+        self._timer.start()
+
+    @guarded
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._timer.stop()
+
+    def _say_if_outdated(self) -> None:
+        """After a stroke no frame comes until its answer does, which takes a while."""
+        is_outdated = self._shown and self._shown[0].example != self.session.example
+        self._labels_card.title.setText("Its answer (computing…)" if is_outdated else "Its answer")
 
     def questions(self, frame: Frame, runs: ModelRuns) -> Questions:
         yield frame.without_influence(runs), 0
@@ -59,6 +77,7 @@ class AnswerPage(Page):
     def show_runs(self, frame: Frame, runs: ModelRuns) -> None:
         self._shown = frame, runs
         self.example.refresh()
+        self._say_if_outdated()
         question = frame.without_influence(runs)
         if result := frame.answer(runs, question):
             answer = PictureAnswer.of(frame.shown, result, runs.model.colour)
@@ -89,7 +108,10 @@ class AnswerPage(Page):
         )
         grid = as_pictures(frame.task).grid
         looking = token_name(grid, frame.shown.place_in(grid))
-        self._head_card.title.setText(f"{maps.head_label(runs.model, head)}: where {looking} looks")
+        label = maps.head_label(runs.model, head)
+        if head in frame.full_intervention(runs).silenced:
+            label += " (silenced)"
+        self._head_card.title.setText(f"{label}: where {looking} looks")
 
     def _show_reach(self, frame: Frame, runs: ModelRuns) -> None:
         question = _reach_question(frame, runs)

@@ -127,3 +127,16 @@ def test_what_only_a_language_model_can_do_is_refused(tmp_path):
     (adapter / "adapter_model.safetensors").touch()
     with pytest.raises(BadInputError, match="an adapter of a vision transformer"):
         explorer.pretrained(adapter)
+
+
+def test_a_scene_names_a_sketch_and_may_shuffle_it_or_cover_a_half(tmp_path):
+    task = task_of(PretrainedSpec(model=str(tiny_vit(tmp_path))))
+    mug, shuffled = task.parse("mug"), task.parse("mug, shuffled")
+    assert shuffled.tolist() != mug.tolist()
+    assert (shuffled[0].any(), sorted(shuffled.tolist())) == (False, sorted(mug.tolist()))
+    covered = task.pixels_of(task.parse("mug, right half covered"))
+    np.testing.assert_array_equal(covered[:, :24], task.pixels_of(mug)[:, :24])
+    assert np.unique(covered[:, 24:]).tolist() == [128]
+    for text, advice in (("mugs", '"mug"'), ("mug, shufled", '"shuffled"')):
+        with pytest.raises(BadInputError, match=f"Did you mean {advice}"):
+            task.parse(text)

@@ -171,7 +171,7 @@ def test_the_gallery_searches_and_a_broken_own_lesson_harms_nothing(launch):
     assert not gallery.lessons.isVisible()
     gallery.search.setText("grokking")
     app.shown()
-    assert [(x.number, x.isVisible()) for x in gallery.lessons.tiles] == [("5.5", True)]
+    assert [(x.number, x.isVisible()) for x in gallery.lessons.tiles] == [("5.4", True)]
     app.click("All", gallery)
     assert "PART 1 · THE CORE" in app.text(gallery)
     app.type(gallery.search, "QUOKKA")

@@ -61,12 +61,8 @@ class GridConv(nn.Module):
         self.pads_itself = not circular and self.taps[-1] == -self.taps[0]
         padding = self.taps[-1] if self.pads_itself else 0
         self.mix = Filters(width, kernel, dilation, stride, padding)
-        self.activation, self.columns, self.pool, self.circular = (
-            activation,
-            columns,
-            pool,
-            circular,
-        )
+        self.activation, self.pool = activation, pool
+        self.columns, self.circular = columns, circular
 
     def forward(self, x: Tensor, context: Context) -> Tensor:
         planes = self.padded(as_planes(x, self.columns))
@@ -82,12 +78,12 @@ class GridConv(nn.Module):
         before, after = -self.taps[0], self.taps[-1]
         if not self.circular:
             return functional.pad(planes, (before, after, before, after))
-        grid = planes.permute(0, 2, 3, 1)  # as it lies in memory, so that whole tokens are copied
-        for axis in (1, 2):
-            count = grid.shape[axis]
-            read = torch.arange(-before, count + after, device=grid.device) % count
-            grid = grid.index_select(axis, read)
-        return grid.permute(0, 3, 1, 2)
+        rows, columns = (
+            torch.arange(-before, count + after, device=planes.device) % count
+            for count in planes.shape[2:]
+        )
+        read = (rows[:, None] * self.columns + columns).flatten()
+        return as_planes(as_tokens(planes).index_select(1, read), len(columns))
 
     def mixing(self, length: int) -> Tensor:
         """(outputs, inputs): the norms of the Wₛₜ that join them, averaged over a pooled square."""

@@ -1,6 +1,7 @@
 """The weights that a run starts with, and whether they fit its model."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -98,6 +99,8 @@ def _start_misfits(spec: RunSpec, shapes: WeightShapes) -> Iterator[str]:
     if not model.start or model.start.constructed:  # which is made to fit
         return
     start = f"its start, {model.start_name},"
+    if fault := _picture_misfit(spec):
+        yield f"{start} {fault}, or let the model start from random weights."
     if spec.parent:
         given = shapes_of(spec.parent)
     else:
@@ -123,6 +126,32 @@ def _start_misfits(spec: RunSpec, shapes: WeightShapes) -> Iterator[str]:
         for tensors in model.found_start.weights.values():
             if _tables_differ(tensors):
                 yield f'in {start} "{TIED_NAMES[0]}" and "{TIED_NAMES[1]}" differ. Turn tied off.'
+
+
+def _picture_misfit(spec: RunSpec) -> str:
+    """How its start's inputs differ, if either are pictures, and a remedy. Empty if they fit."""
+    if not (names := spec.start_names):
+        return ""
+    old, shape = names.grid, task_of(spec.task).shape
+    if not (old and (new := shape.grid)):
+        had, has = ("pictures" if each else "sequences" for each in (old, shape.grid))
+        return "" if had == has else f"reads {had}, and this task has {has}. Choose one of {had}"
+    if old.channels != new.channels:
+        had, has = ("grey" if each.channels == 1 else "colour" for each in (old, new))
+        return f"reads {had} pictures, and this task has {has} ones. Choose {had} ones"
+    if old.side != new.side:
+        return (
+            f"has patches of {old.side}, and here they are {new.side}. Use patch = {old.side} on "
+            "pictures whose sides that divides"
+        )
+    larger = replace(shape, grid=replace(new, height=2 * new.height, width=2 * new.width))
+    knows_places = weight_shapes(spec.model, larger) != weight_shapes(spec.model, shape)
+    if knows_places and old.length == new.length and old != new:  # which no tensor's shape shows
+        return (
+            f"has weights for the places in {old.width} × {old.height} pixels, and this task has "
+            f"{new.width} × {new.height}. Give the task the same size"
+        )
+    return ""
 
 
 def _task_misfit(name: str, given: tuple[int, ...], needed: tuple[int, ...]) -> str:

@@ -7,7 +7,7 @@ from explorer.files.importing import DataFile, read_data
 from explorer.spec.experiment import task_with
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import Entrant
-from explorer.spec.task import TASKS, FromFile, TaskSpec
+from explorer.spec.task import TASKS, FromFile, OnPictures, TaskSpec
 from explorer.tasks.kinds.table import TableSpec
 from explorer.tasks.kinds.text import TextSpec
 from explorer.tasks.registry import task_of
@@ -18,7 +18,7 @@ _SHARED_SETTINGS = ("symbols", "letters")
 
 def built_in_texts(parent: Entrant) -> list[TaskSpec]:
     """Those that it was not trained on. A decoder's encoder would read a text's answers."""
-    if parent.model.decoder:
+    if parent.model.decoder or isinstance(parent.task, OnPictures):
         return []
     texts: list[TaskSpec] = [
         TextSpec(corpus="names", tokens="characters"),
@@ -36,7 +36,9 @@ def other_tasks(parent: Entrant) -> list[TaskSpec]:
     kinds = (
         kind
         for kind, spec in TASKS.items()
-        if kind not in (parent.task.kind, "pretrained") and not issubclass(spec, FromFile)
+        if kind not in (parent.task.kind, "pretrained")
+        and not issubclass(spec, FromFile)
+        and issubclass(spec, OnPictures) == isinstance(parent.task, OnPictures)
     )
     tasks = [_task_like(parent.task, kind) for kind in kinds]
     # Only a decoder writes sequences. Whether a plug-in's task has them is slow to find out.

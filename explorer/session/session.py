@@ -170,7 +170,8 @@ class Session:
         for entrant in self.runs.race(""):
             running = entrant.model
             if model.start and running.start == model.start and running.name == model.name:
-                return task_of(entrant.task).shape
+                shape = task_of(entrant.task).shape
+                return replace(shape, usual_patch=shape.grid.side) if shape.grid else shape
         return self.draft_shape
 
     @property

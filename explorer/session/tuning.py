@@ -88,10 +88,13 @@ def go_on(experiment: Experiment, tuning: Tuning) -> Experiment:
         start = start.but(race=parent.variant or experiment.race_name)
         experiment = _with_race(experiment, tuning.data, parent)
         races = experiment.variants[-1].name
+    built = parent.model
+    if grid := task_of(parent.task).shape.grid:  # a fresh model gets the same network on any task
+        built = built.model_copy(update={"patch": grid.side})
     for way in ways:
         name = _NAMES[way] if ways[1:] else f"{parent.model.name[:50]} tuned"
         model = Model(name=name, layers=(), start=start, only_in=races)
-        experiment = _with_model(experiment, model, way, parent.model)
+        experiment = _with_model(experiment, model, way, built)
     if parent.model.reads_own_files:
         usual = tuning_settings(entrants(experiment)[-1])
         return edits.put(experiment, ("models", len(experiment.models) - 1, "training"), usual)

@@ -132,9 +132,8 @@ class Frozen(BaseModel):
         for given, value in data.items():
             key = canonical_word(str(given))
             if key not in cls.model_fields:
-                raise key_error(
-                    given, f'unknown key "{given}". {did_you_mean(key, cls.model_fields)}'
-                )
+                known = (name for name, field in cls.model_fields.items() if not field.exclude)
+                raise key_error(given, f'unknown key "{given}". {did_you_mean(key, known)}')
             if key in tidy:
                 raise key_error(given, f'"{key}" is given twice. Remove one of them.')
             annotation = cls.model_fields[key].annotation

@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
 from explorer.spec import limits
+from explorer.spec.patches import PatchGrid
 from explorer.spec.prepared import Prepared
 
 Names = Annotated[tuple[str, ...], Field(min_length=1)]
@@ -26,10 +27,16 @@ class LentNames(Lent):
     length: int = Field(ge=1, le=limits.LENGTH)  # of the longest input
     pooled: bool = False
     sequence: bool = False  # and then the last class ends an answer
+    # Of pictures: their height, width and channels, and the side of a patch.
+    patches: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt] | None = None
 
     @property
     def names(self) -> "LentNames":
         return self
+
+    @property
+    def grid(self) -> PatchGrid | None:
+        return PatchGrid(*self.patches) if self.patches else None
 
     def has_form_of(self, other: "LentNames") -> bool:
         """Whether one network can read the inputs of both, and give their answers."""

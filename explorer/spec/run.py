@@ -15,6 +15,7 @@ from explorer.spec.experiment import Experiment, task_with, training_with
 from explorer.spec.lent import Lent, LentNames
 from explorer.spec.lineage import models_in, parent_of, with_layers_of_start
 from explorer.spec.model import Model
+from explorer.spec.patches import PatchGrid
 from explorer.spec.prepared import Source
 from explorer.spec.pretrained import PretrainedModel, PretrainedVit
 from explorer.spec.problems import BadInputError
@@ -292,6 +293,7 @@ def _first_run(race: Race, model: Model, parent: RunSpec | None) -> RunSpec:
     if isinstance(model, PretrainedModel):
         task = task.with_tokens_of(model)
     elif lent := _lent_to(model, parent):
+        model = _with_patch_of(lent.names.grid, model, task)
         task = task.with_tokens_of(lent).with_patch(model.patch)
         model = _with_rows_for(model, task.tokens_to_lend().names, lent.names, parent)
         if isinstance(task, OnPictures):  # whose positions fit only a picture of the same size
@@ -317,6 +319,14 @@ def _lent_to(model: Model, parent: RunSpec | None) -> Lent | None:
     if parent:
         return parent.task.tokens_to_lend()
     return model.found_start.tokens if model.found_start else None
+
+
+def _with_patch_of(start: PatchGrid | None, model: Model, task: TaskSpec) -> Model:
+    """Its start's weights are for the patch that was usual there, which may be another here."""
+    if model.patch or not (start and (grid := task.tokens_to_lend().names.grid)):
+        return model
+    differs = start.side != grid.side and start.side in grid.fitting_sides
+    return model.model_copy(update={"patch": start.side}) if differs else model
 
 
 def _with_rows_for(model: Model, own: LentNames, start: LentNames, parent: RunSpec | None) -> Model:

@@ -180,14 +180,20 @@ class FromFile(TaskSpec):
         ]
 
 
+class _Side(int):
+    """Of a patch. A file cannot give a value of this type."""
+
+
 class OnPictures(TaskSpec):
     """A task whose inputs are pictures."""
 
     # Only an entrant's own task has one, from its model, and no file holds it.
-    cut_side: int = Field(0, repr=False, exclude=True)
+    cut_side: InstanceOf[_Side] = Field(_Side(0), repr=False, exclude=True)
 
     def with_patch(self, side: int) -> Self:
-        return self if side == self.cut_side else self.model_copy(update={"cut_side": side})
+        if side == self.cut_side:
+            return self
+        return self.model_copy(update={"cut_side": _Side(side)})
 
     def with_own_tokens(self) -> Self:
         return super().with_own_tokens().with_patch(0)

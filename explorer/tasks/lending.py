@@ -8,12 +8,14 @@ from explorer.tasks.task import Task
 
 
 def names_of(task: Task[TaskSpec]) -> LentNames:
+    grid = task.shape.grid
     return LentNames.model_construct(
         fields=task.fields,
         classes=task.classes,
         length=task.shape.length,
         pooled=task.pooled,
         sequence=task.sequence,
+        patches=grid and (grid.height, grid.width, grid.channels, grid.side),
     )
 
 

@@ -99,6 +99,13 @@ def test_it_asks_about_an_oblong_or_colour_and_offers_the_true_shape_first(size,
     assert (read(text, **first.settings).pixels == np.rint(pixels * 255 / 16)).all()
 
 
+def test_a_long_sequence_that_repeats_itself_is_asked_about():
+    tokens = np.tile(np.random.default_rng(0).integers(0, 10, (45, 16)), 16)
+    listed = [(" ".join(map(str, row)), "ab"[n % 2]) for n, row in enumerate(tokens)]
+    assert "or a sequence" in reading(as_csv([("input", "target"), *listed])).question.text
+    assert read(as_csv([("pixels", "target"), *listed])).spec.kind == "pictures"
+
+
 def test_a_sequence_is_not_taken_for_a_picture():
     tokens = np.random.default_rng(0).integers(0, 20, (45, 64))
     listed = [(" ".join(map(str, row)), "ab"[n % 2]) for n, row in enumerate(tokens)]

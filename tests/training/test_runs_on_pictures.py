@@ -6,8 +6,12 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from explorer.analysis import plan
-from explorer.analysis.starts import snapshot_layout
+from explorer.analysis.starts import shapes_of, snapshot_layout
+from explorer.files.importing import DataFile, read_data
+from explorer.session.other_data import built_in_texts, other_tasks
+from explorer.session.tuning import Tuning, go_on
 from explorer.spec.experiment import Experiment, read_experiment
+from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
 from explorer.spec.templates import PICTURE_TEMPLATES, template
 from explorer.spec.training import Training
@@ -15,6 +19,8 @@ from explorer.tasks.data import held_out, training_batch
 from explorer.tasks.pictures.augmenting import mirrored, shifted
 from explorer.tasks.registry import task_of
 from explorer.training.run import Run, train_run
+from tests.files.pictured import blobs, pixel_rows
+from tests.files.written import as_csv
 from tests.strategies import PICTURE_MODEL, seeded, task
 from tests.training.test_tape import taped_steps
 
@@ -131,3 +137,69 @@ def test_a_convolution_can_go_on_with_larger_pictures_and_other_answers():
 def test_learned_positions_are_never_carried_to_a_picture_of_another_size():
     (problem,) = plan.problems(tuned(CNN | {"position": "learned"}, {"kind": "twins"}))
     assert "trained with 64 positions, and this task has 144" in problem.message
+
+
+def own_pictures(height=8, width=8, channels=1, names="abc"):
+    pixels, labels = blobs(45, height, width, channels)
+    data = DataFile("a.csv", as_csv(pixel_rows(pixels, [names[x] for x in labels])).encode())
+    return read_data(data, {"kind": "pictures", "shape": f"{height}x{width}x{channels}"}).task
+
+
+def gone_on(first, model, second, trains="all"):
+    experiment = Experiment(task=first, models=[model], training=Training(steps=2, seeds=1))
+    return go_on(experiment, Tuning(entrants(experiment)[0], data=second, trains=trains))
+
+
+def test_a_model_goes_on_with_the_patch_that_was_usual_for_its_start():
+    experiment = gone_on(task("shapes"), CNN | {"patch": 0}, own_pictures(), "race")
+    assert not plan.problems(experiment)
+    runs = [each.runs[0] for each in entrants(experiment)]
+    assert {shapes_of(run)["embedding.project.weight"] for run in runs} == {(8, 16)}
+    assert train_run(runs[-1], 2, parents=train_run(runs[0], 2)).ending is None
+
+
+def test_what_is_forgotten_is_measured_on_pictures_of_other_classes():
+    base, later = entrants(gone_on(own_pictures(), CNN, own_pictures(names="xay")))
+    parents = train_run(base.runs[0], 2)
+    assert task_of(later.task).classes == ("a", "x", "y", "b", "c")
+    assert "old_accuracy" in train_run(later.runs[0], 2, parents=parents).measurements[2]
+
+
+@pytest.mark.parametrize(
+    ("settings", "second", "fault"),
+    [
+        ({}, (12, 8, 1), ""),
+        ({"position": "learned"}, (12, 8, 1), "places in 12 × 8 pixels, and this task has 8 × 12"),
+        ({"layers": [{"kind": "dense"}]}, (12, 8, 1), "places in 12 × 8"),
+        ({}, (8, 12, 3), "reads grey pictures, and this task has colour ones"),
+        ({"layers": [{"kind": "mlp"}]}, None, "reads pictures, and this task has sequences"),
+    ],
+)
+def test_a_start_says_which_inputs_do_not_fit_its_weights(settings, second, fault):
+    data = own_pictures(*second) if second else task("lookup")
+    problems = plan.problems(gone_on(own_pictures(8, 12), CNN | settings, data))
+    assert [fault in problem.message for problem in problems] == [True] * bool(fault)
+
+
+def test_pictures_and_sequences_are_offered_only_their_own_kind_to_go_on_with():
+    def offered(kind):
+        parent = entrants(Experiment(task=task(kind), models=[{"layers": [{"kind": "mlp"}]}]))[0]
+        return {each.kind for each in (*built_in_texts(parent), *other_tasks(parent))}
+
+    assert offered("shapes") == {"twins"}
+    assert offered("lookup").isdisjoint(DRAWN)
+
+
+@pytest.mark.parametrize(
+    ("layer", "advice"),
+    [({"kernel": 129}, "a kernel of 33 or less"), ({"dilation": 512}, "a dilation of 16 or less")],
+)
+def test_a_kernel_that_reaches_far_past_the_picture_is_refused(layer, advice):
+    model = {"width": 4, "patch": 1, "layers": [{"kind": "conv", **layer}]}
+    (problem,) = plan.problems(Experiment(task=task("shapes"), models=[model]))
+    assert advice in problem.message
+
+
+def test_no_file_gives_a_task_a_patch():
+    with pytest.raises(BadInputError, match="cut_side"):
+        read_experiment({"task": {"kind": "shapes", "cut_side": 3}, "models": [CNN]})

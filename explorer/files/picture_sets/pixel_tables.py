@@ -182,9 +182,10 @@ def _question(
     text: str, table: NumberTable, ways: Sequence[_Way], *, is_meant: bool, has_shape: bool
 ) -> Question | None:
     best, asked = ways[0], []
-    is_short_list = bool(table.lists) and best.shape.numbers < _LONG_LIST
+    # A sequence that repeats itself lines up as well as a picture's rows do.
+    may_be_sequence = len(table.lists) == 1 or (table.lists and best.shape.numbers < _LONG_LIST)
     is_doubtful = not (is_meant or table.is_said_to_be_pixels) and (
-        is_short_list or not best.lines_up
+        may_be_sequence or not best.lines_up
     )
     if is_doubtful:
         asked.append("Is each row a picture, or a sequence?")

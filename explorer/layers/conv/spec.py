@@ -28,6 +28,8 @@ from explorer.spec.meanings import Axis, MatrixLabels, Wiring, numbered
 from explorer.spec.patches import PatchGrid
 from explorer.spec.problems import Problem
 
+_SPAN_ON_ANY_PICTURE = 33  # in tokens. That much padding costs little, however few it surrounds.
+
 
 class ConvSpec(LayerSpec):
     """One small kernel slid along the sequence or over the picture, followed by the activation."""
@@ -127,10 +129,26 @@ class ConvSpec(LayerSpec):
         if self.coarsening > 1 and not place.grid:
             key = "stride" if self.stride > 1 else "pool"
             return Problem((key,), f"only a picture can be made smaller. Set {key} = 1.")
+        if place.grid and (problem := self._too_wide_for(place.grid)):
+            return problem
         if not (self.causal and self.padding == "circular"):
             return None
         message = "circular padding wraps round to the future, so it cannot be causal. Use zero."
         return Problem(("padding",), message)
+
+    def _too_wide_for(self, grid: PatchGrid) -> Problem | None:
+        """The padding round a picture grows with the square of the kernel's span."""
+        span = (self.kernel - 1) * self.dilation + 1
+        most = max(_SPAN_ON_ANY_PICTURE, 2 * max(grid.rows, grid.columns) + 1)
+        if span <= most:
+            return None
+        key = "kernel" if self.kernel > most else "dilation"
+        fitting = most if self.kernel > most else (most - 1) // (self.kernel - 1)
+        return Problem(
+            (key,),
+            f"the kernel spans {span:,} tokens, far past the {grid.columns} × {grid.rows} that "
+            f"it reads. Use a {key} of {fitting} or less.",
+        )
 
     def made_causal(self) -> LayerSpec:
         return self.but(causal=True, padding="zero")

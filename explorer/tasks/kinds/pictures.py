@@ -77,6 +77,13 @@ def _size(spec: PicturesSpec) -> Size:
     return *size_for(height, width, spec.resolution or limits.OWN_PICTURE_SIDE), channels
 
 
+def _classes(spec: PicturesSpec) -> tuple[str, ...]:
+    """Its own, and then its start's others, so that what a model forgets can be measured."""
+    own, start = spec.stored.classes, spec.start_names
+    kept = start.classes if start and start.pooled else ()
+    return tuple(dict.fromkeys([*own, *kept]))
+
+
 def _recorded(spec: PicturesSpec, tested: PicturesSpec | None = None) -> PictureSplit | None:
     split, stored = spec.data_as_recorded(tested), (tested or spec).stored
     if not isinstance(split, PictureSplit):
@@ -134,7 +141,7 @@ class Pictures(PictureTask[PicturesSpec]):
         self._split = (
             _split_of_test(trained.spec.with_own_tokens(), spec) if trained else _split(spec)
         )
-        self.size, self.classes = self._split.size, (trained or self).stored.classes
+        self.size, self.classes = self._split.size, trained.classes if trained else _classes(spec)
         self.usual_patch = usual_patch(*self.size[:2])
         self.pixels = _pixels(spec.contents, self.size)
         self.labels = np.array([*map(self.classes.index, self.stored.classes)])[self.stored.labels]

@@ -1,6 +1,7 @@
 """A picture from Python: a path, an array, or an image of Pillow's."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,6 @@ from explorer.files.photos import as_it_looks, read_photo
 from explorer.files.picture_sets.folders import UNPACKED_SIDE
 from explorer.files.picture_sets.pixel_shapes import PixelShape
 from explorer.files.picture_sets.pixel_tables import as_pixels
-from explorer.files.presets import names_a_file
 from explorer.spec import limits
 from explorer.spec.patches import BRIGHTEST, Pixels
 from explorer.spec.problems import BadInputError
@@ -34,7 +34,7 @@ def pixels_given(picture: object, least_side: int = 0) -> Pixels:
 
 def tokens_given(task: PictureTask[Any], picture: object) -> Ints:
     """Fitted to the task, and cut as its model reads it. A text may also be as a scene has it."""
-    if isinstance(picture, str) and (picture.startswith(AS_TEXT) or not names_a_file(picture)):
+    if isinstance(picture, str) and not _is_path(picture):
         return task.parse(picture)
     is_array = not isinstance(picture, str | os.PathLike | Image.Image)
     if is_array and isinstance(task, Pictures) and task.stored.shades:
@@ -42,6 +42,13 @@ def tokens_given(task: PictureTask[Any], picture: object) -> Ints:
     else:
         pixels = pixels_given(picture, UNPACKED_SIDE if isinstance(task, Pictures) else 0)
     return task.tokens_of(task.fitted(pixels))
+
+
+def _is_path(text: str) -> bool:
+    """A slash alone does not show that, since it also parts the rows of `twins`."""
+    if text.startswith(AS_TEXT):
+        return False
+    return os.path.isfile(os.path.expanduser(text)) or bool(re.search(r"\.\w+$", text))
 
 
 def _numbers(picture: object) -> NDArray[Any]:

@@ -1,6 +1,6 @@
 """What the user has chosen to look at."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -12,7 +12,7 @@ from explorer.analysis.questions import Example, example_of
 from explorer.session.writing import ShownWriting, Writing
 from explorer.spec.experiment import Experiment
 from explorer.spec.model import HeadName, Model
-from explorer.spec.patches import PatchGrid
+from explorer.spec.patches import PatchGrid, same_place
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import Entrant
 from explorer.spec.task import TaskSpec
@@ -39,9 +39,7 @@ class Selection:
     second: tuple[TaskSpec, Example] | None = None  # typed, for patching to compare with
     contrast: int = 0  # which of the suggested second examples serves if none is typed
     token: int | None = None  # a position in the example
-    pointed: tuple[PatchGrid, int] | None = (
-        None  # a place on a picture, which replaces it meanwhile
-    )
+    pointed: tuple[PatchGrid, int] | None = None  # a place on a picture, meanwhile in its stead
     layer: str = ""
     head: int = 0
     intervention: Intervention = field(default_factory=Intervention)  # on the selected model
@@ -59,6 +57,17 @@ class Selection:
         """The race's task in the tokens of the chosen model, which may have its own."""
         chosen = self.chosen_among([each.model for each in race if each.model.visible])
         return task_of(next((each for each in race if each.model is chosen), race[0]).task)
+
+    def changed(
+        self, changes: dict[str, Any], race: Callable[[str], Sequence[Entrant]]
+    ) -> "Selection":
+        """On a picture, the token keeps its place in the patches of another model or race."""
+        new = replace(self, **changes)
+        is_same = (new.model, new.variant) == (self.model, self.variant)
+        if is_same or "token" in changes or self.token is None:
+            return new
+        grids = [each.task_in(race(each.variant)).shape.grid for each in (self, new)]
+        return replace(new, token=same_place(self.token, *grids)) if any(grids) else new
 
     def typed_for(self, spec: TaskSpec) -> Example | None:
         """The user's own example in this task's tokens. None if it belongs to another task."""

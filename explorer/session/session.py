@@ -15,7 +15,6 @@ from explorer.engine.engine import Engine
 from explorer.engine.messages import Probe
 from explorer.files.plugins import PLUGINS
 from explorer.session.background import Background
-from explorer.session.compound_edits import shape_of
 from explorer.session.document import Document, Edit, State
 from explorer.session.downloads import Downloads
 from explorer.session.draft_checker import DraftChecker
@@ -32,15 +31,12 @@ from explorer.session.study_keeper import StudyKeeper
 from explorer.session.tuner import Tuner
 from explorer.session.writing import ShownWriting, Writing
 from explorer.spec.experiment import Experiment
-from explorer.spec.model import Model, Shape
-from explorer.spec.patches import same_place
 from explorer.spec.problems import Problem, Where
 from explorer.spec.run import entrants
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Intervention
 from explorer.spec.views import VIEWS
 from explorer.tasks.language import Language
-from explorer.tasks.registry import task_of
 from explorer.tasks.task import Task
 
 Arguments = ParamSpec("Arguments")
@@ -156,23 +152,6 @@ class Session:
         if not isinstance(task := self.task, Language):
             return self.selection.writing
         return ShownWriting.of(task, self.selection.writing, self.example).writing
-
-    @property
-    def draft_shape(self) -> Shape | None:
-        """The running task's while the draft's is being made; None if the draft's is impossible."""
-        state = self.document.state
-        if any(problem.where[:1] == ("task",) for problem in state.problems):
-            return None
-        return shape_of(state.draft if state.checked else state.experiment)
-
-    def shape_for(self, model: Model) -> Shape | None:
-        """As `draft_shape`, but in the tokens that come with the model's start, once it runs."""
-        for entrant in self.runs.race(""):
-            running = entrant.model
-            if model.start and running.start == model.start and running.name == model.name:
-                shape = task_of(entrant.task).shape
-                return replace(shape, usual_patch=shape.grid.side) if shape.grid else shape
-        return self.draft_shape
 
     @property
     def example(self) -> Example:
@@ -362,15 +341,7 @@ class Session:
             shown = self.frame.selected if self.frame else None
             if not shown or shown.model.name != changes["model"]:
                 changes = {"intervention": Intervention(), "layer": "", "head": 0} | changes
-            if "token" not in changes and self.selection.token is not None:
-                changes["token"] = self._token_for(replace(self.selection, **changes))
-        self.selection = replace(self.selection, **changes)
-
-    def _token_for(self, other: Selection) -> int | None:
-        """On a picture, the selected token keeps its place in another model's patches."""
-        race, token = self.runs.race(self.selection.variant), self.selection.token
-        old, new = (each.task_in(race).shape.grid for each in (self.selection, other))
-        return same_place(token, old, new) if new else token
+        self.selection = self.selection.changed(changes, self.runs.race)
 
     def select_smoothly(self, changes: dict[str, Any], *, is_dragging: bool) -> None:
         """For edits of a picture. No frame is dropped, and none is shown without its answers."""

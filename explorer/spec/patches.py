@@ -70,11 +70,12 @@ class PatchGrid:
         return self.first + row * self.columns + column
 
     def position_of(self, position: int, other: "PatchGrid") -> int:
-        """The token here that holds the middle of a token of another grid on the same picture."""
+        """The token here that holds the middle of a token of another grid, at any resolution."""
         if (box := other.box(position)) is None:
             return 0
         top, left, bottom, right = box
-        return self.position_at((top + bottom) / 2, (left + right) / 2)
+        y = (top + bottom) * self.height / (2 * other.height)
+        return self.position_at(y, (left + right) * self.width / (2 * other.width))
 
     def cell_positions(self, cells: int) -> list[int]:
         """The token in the middle of each cell, where the picture has so many along each side."""

@@ -9,6 +9,9 @@ import torch
 from PIL import Image
 
 import explorer
+from explorer.api.pictures import tokens_given
+from explorer.tasks.kinds.twins import TwinsSpec
+from explorer.tasks.registry import task_of
 from tests.files.pictured import THINGS, blobs, photo, pixel_rows, write_photos
 from tests.files.written import as_csv
 
@@ -89,3 +92,8 @@ def test_a_recording_needs_no_folder_and_names_none_of_its_files(tmp_path, monke
         runs = (each.run("A", variant=variant) for each in (continued, whole))
         assert np.array_equal(*(run.logits(photo("box", 77, (300, 200))) for run in runs))
     assert continued.run("A").classes == list(THINGS)
+
+
+def test_the_cells_of_twins_are_not_taken_for_a_path():
+    task, cells = task_of(TwinsSpec()), "cup . key / . fish . / tree . cup"
+    assert np.array_equal(tokens_given(task, cells), task.parse(cells))

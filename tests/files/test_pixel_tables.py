@@ -77,6 +77,14 @@ def test_words_are_labels_and_unsound_rows_are_named():
     assert all(words in said for words in ("label (lines 5, 8)", "numbers (line 6)", "(line 7)"))
 
 
+def test_a_corner_that_is_seldom_inked_is_no_rival_to_the_label():
+    rows = [
+        [*row[:-4], n % 5, n % 7, n % 4, 9 * (n % 15 == 0)]  # the corner follows no neighbour
+        for n, row in enumerate(FIRST)
+    ]
+    assert (read(as_csv(rows)).labels == LABELS).all()
+
+
 def test_it_asks_where_either_end_could_be_the_label():
     rows = [[n % 2, *row[1:]] for n, row in enumerate(ROWS)]
     question = reading(as_csv(rows)).question

@@ -233,3 +233,14 @@ def test_a_slow_map_stays_until_the_next_is_there_but_only_during_the_drag(opene
     assert influence(next_frame(session)) is first is not None
     canvas.release()
     assert influence(next_frame(session)) is None
+
+
+def test_the_marked_place_stays_in_a_race_with_another_size_and_goes_on_sequences(opened):
+    races = 'variants = [{ name = "Large", task = { kind = "twins" } }, '
+    races += '{ name = "Rows", task = { kind = "lookup" } }]\n'
+    _, session, _ = opened(races + SHAPES)
+    session.select(model="Fine", token=7)  # the top right one of 8 × 8
+    session.select(variant="Large")
+    assert session.task.grid.name(session.selection.token) == "1,12"
+    session.select(variant="Rows")
+    assert session.selection.token is None

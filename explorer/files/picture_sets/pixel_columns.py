@@ -153,10 +153,16 @@ class NumberTable:
         possible = [end for end in ends if self._may_be_label(end)]
         unlike_pixels = [end for end in possible if not self._is_like_one_of(end, ends[end])]
         # Of two, the likelier label is the one whose commonest value is rarer.
-        unlike_pixels.sort(key=lambda end: max(Counter(self._cells[:, end].tolist()).values()))
+        unlike_pixels.sort(key=self._commonest_share)
+        match list(map(self._commonest_share, unlike_pixels)):
+            case [varied, blank] if varied < 0.6 and blank > 0.9:  # a corner that is seldom inked
+                unlike_pixels.pop()
         if others:
             return list(map(self.roles_with, [*others, *unlike_pixels]))
         return list(map(self.roles_with, unlike_pixels or possible))
+
+    def _commonest_share(self, column: int) -> float:
+        return max(Counter(self._cells[:, column].tolist()).values()) / len(self._cells)
 
     def _is_bookkeeping(self, column: int) -> bool:
         """Whether it numbers the rows, as the index that pandas writes does."""

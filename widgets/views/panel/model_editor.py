@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from explorer.analysis.frozen import parameters_in_words
 from explorer.session.document import Edit
+from explorer.session.draft_shapes import shape_for
 from explorer.session.session import Session
 from explorer.spec import edits, fit, reach, size
 from explorer.spec.experiment import Experiment
@@ -110,7 +111,7 @@ class ModelEditor(QWidget):
     def show_draft(self, draft: Experiment, race_shape: Shape | None) -> None:
         written = draft.models[self.where[1]]
         model = as_built(draft, written)
-        shape = race_shape and self.session.shape_for(model)
+        shape = race_shape and shape_for(self.session, model)
         self._inherits_layers = written.takes_layers_from_start
         # Nothing is known of a published model's layers until it is there.
         self.network.setVisible(not (isinstance(model, PretrainedModel) and model.absence))

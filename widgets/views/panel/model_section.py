@@ -9,6 +9,7 @@ from explorer.hub.catalogue import LANGUAGE_MODELS
 from explorer.session import compound_edits, reward_commands, tuning_commands, voting
 from explorer.session.compound_edits import add_published_model, add_suited_model
 from explorer.session.document import Edit
+from explorer.session.draft_shapes import draft_shape
 from explorer.session.session import Session
 from explorer.spec import edits, limits
 from explorer.spec.experiment import Experiment
@@ -137,7 +138,7 @@ class ModelSection(QWidget):
             self.rows[-1].votes_wanted.connect(self.votes_wanted)
             self._rows.addWidget(self.rows[-1])
             self.rows[-1].show()
-        shape = self.session.draft_shape
+        shape = draft_shape(self.session)
         for row_, model in zip(self.rows, draft.models, strict=True):
             row_.show_draft(draft, shape, is_open=model.colour == self.open_colour)
 
@@ -147,7 +148,7 @@ class ModelSection(QWidget):
         self.session.select(model=model.name)
 
     def _offer(self, menu: QMenu) -> None:
-        shape = self.session.draft_shape
+        shape = draft_shape(self.session)
         for name in templates_for(shape):
             add = partial(add_suited_model, model=template(name, shape))
             add_menu_item(menu, name, partial(self._add, add))

@@ -15,7 +15,7 @@ def names_of(task: Task[TaskSpec]) -> LentNames:
         length=task.shape.length,
         pooled=task.pooled,
         sequence=task.sequence,
-        patches=grid and (grid.height, grid.width, grid.channels, grid.side),
+        patches=(grid.height, grid.width, grid.channels, grid.side) if grid else None,
     )
 
 

@@ -444,3 +444,13 @@ def test_what_makes_no_sense_for_a_class_is_refused(taught, monkeypatch, capsys,
     assert command_line._run(["export", *line.split()]) == 2
     assert said in capsys.readouterr().err
     assert {path: path.read_bytes() for path in taught.iterdir()} == before
+
+
+def test_a_deck_warns_of_an_example_that_it_cannot_show(tmp_path, capsys):
+    (path := tmp_path / "a.toml").write_text(
+        'task = { kind = "shapes" }\ntraining = { steps = 1, seeds = 1 }\n'
+        'models = [{ name = "A", layers = [{ kind = "mlp" }] }]\n'
+        'lesson.scenes = [{ title = "A", show = "example", example = "cub" }]'
+    )
+    assert command_line._run(["export", str(path), "--scenes", "--to", f"{path}.pdf"]) == 0
+    assert re.search('Warning: .*no drawing of "cub"', capsys.readouterr().err)

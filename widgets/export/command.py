@@ -28,6 +28,7 @@ from explorer.files.sources import open_source
 from explorer.lessons.class_slides import screens_of
 from explorer.lessons.classes import OpenClass, open_class
 from explorer.lessons.library import LibraryEntry
+from explorer.lessons.validate import lesson_problems
 from explorer.screens.class_screens import class_problems
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
@@ -118,6 +119,7 @@ def draw(
     with_models_at_hand(experiment)
     if not is_deck and suffix != ".html":
         return _export_view(Staging(experiment, recorded, seed_index), scene, to, workers)
+    _warn([fault.describe() for fault in lesson_problems(experiment)])
     experiment = experiment if is_deck else with_screens(experiment, scene)
     entry = LibraryEntry(experiment.title, Path(), experiment, "", own=True)
     alone = OpenClass(experiment.title, screens_of(entry))

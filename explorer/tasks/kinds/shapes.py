@@ -87,7 +87,7 @@ class Shapes(PictureTask[ShapesSpec]):
     def trivial_guesses(self, tokens: Ints) -> dict[str, Ints]:
         usual_ink = drawings.drawings(False, self.classes).sum(axis=(2, 3)).mean(axis=1)
         nearest = np.abs(tokens.sum(axis=(1, 2))[:, None] - usual_ink).argmin(axis=1)
-        return {"the thing with that much ink": nearest[:, None]}
+        return {"by the amount of ink": nearest[:, None]}
 
     def augmented(self, batch: Batch, augmentations: tuple[str, ...], random: Random) -> Batch:
         """It is the thing that moves, and not its shuffled pixels."""

@@ -158,7 +158,7 @@ class TaskSection(QWidget):
         if task:
             found = baselines(spec)
             chance, best = (format_value(v, share=True) for v in (found.chance, found.best_guess))
-            said = f"Chance is {chance}. Answering with {found.strategy} gets {best}."
+            said = f"Chance is {chance}. Guessing {found.strategy} gets {best}."
             for preview in (self.preview, self.pictures):
                 set_tooltip(preview, said)
 

@@ -10,7 +10,7 @@ from typing import Any
 from explorer.files.disk import decode, encoding_of, is_unicode, read_bytes
 from explorer.files.picture_sets.folders import read_folder
 from explorer.files.picture_sets.pixel_columns import size_limit
-from explorer.files.picture_sets.pixel_tables import read_pixel_table
+from explorer.files.picture_sets.pixel_tables import check_label_column, read_pixel_table
 from explorer.files.unpacking import UnpackedFile, unpack
 from explorer.spec import limits
 from explorer.spec.problems import BadInputError
@@ -66,21 +66,34 @@ def contents_of(path: Path, settings: Mapping[str, Any], *, as_table: bool) -> d
     return found | {"layout": unpacked.layout} if as_table else found
 
 
-def pictures_in(path: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The same for the task `pictures`. What an import would ask about must be settled."""
+def pictures_in(
+    path: Path, settings: Mapping[str, Any], *, borrows_target: bool = False
+) -> dict[str, Any]:
+    """The same for the task `pictures`. What an import would ask about must be settled.
+
+    With `borrows_target`, the column of labels was chosen for another file.
+    """
     if os.path.isdir(path):
         return read_folder(path) | {"read_as": ""}
     if not os.path.exists(path):
         raise BadInputError("there is no such file or folder.")
     chosen = (str(settings.get(name) or "") for name in ("sheet", "encoding", "target", "shape"))
-    return _pictures_in_table(path, path.stat().st_mtime_ns, *chosen)
+    return _pictures_in_table(path, path.stat().st_mtime_ns, borrows_target, *chosen)
 
 
 @lru_cache(maxsize=4)  # the window looks again whenever the file may have changed
 def _pictures_in_table(
-    path: Path, _changed_at: int, sheet: str, encoding: str, target: str, shape: str
+    path: Path,
+    _changed_at: int,
+    borrows_target: bool,
+    sheet: str,
+    encoding: str,
+    target: str,
+    shape: str,
 ) -> dict[str, Any]:
     text, read_as = _decoded(_unpacked(path, sheet), encoding)
+    if borrows_target and target:
+        check_label_column(text, target)
     reading = read_pixel_table(text, {"kind": "pictures", "target": target, "shape": shape})
     assert reading
     if reading.question:

@@ -203,7 +203,8 @@ def _contents(path: Path, settings: Settings, experiment: Experiment) -> Setting
     as_table = kind is TableSpec
     try:
         if kind is PicturesSpec:
-            return pictures_in(path, own)
+            is_other_file = path.name != Path(str(task.get("file"))).name
+            return pictures_in(path, own, borrows_target=is_other_file and "target" not in settings)
         found = contents_of(path, own, as_table=as_table)
     except BadInputError as error:
         raise BadInputError.of([Problem(("task", "file"), f"{path}: {error}")]) from None

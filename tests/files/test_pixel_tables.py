@@ -160,3 +160,26 @@ def test_an_experiment_must_settle_what_an_import_would_ask(tmp_path):
         load_experiment(path)
     path.write_text(text + 'shape = "6x10"\ntarget = 61')
     assert task_of(load_experiment(path).task).size == (6, 10, 1)
+
+
+def test_a_test_set_whose_label_stands_elsewhere_is_not_read_by_the_tasks_column(tmp_path):
+    (tmp_path / "train.csv").write_text(as_csv(ROWS[:30]))
+    (tmp_path / "test.csv").write_text(as_csv(FIRST[30:]))
+    path = tmp_path / "race.toml"
+    race = (
+        'task = { kind = "pictures", file = "train.csv", target = 65 }\n'
+        'tests = [{ name = "New", task = { file = "test.csv" } }]\n'
+        "models = [{ layers = [] }]\n"
+    )
+    path.write_text(race)
+    with pytest.raises(BadInputError, match='target = "1"'):
+        load_experiment(path)
+    path.write_text(race.replace('"test.csv"', '"test.csv", target = "1"'))
+    assert load_experiment(path).tests[0].task["contents"]
+
+
+def test_a_text_of_numbers_without_labels_stays_a_text_however_well_its_lines_line_up():
+    lines = "\n".join(" ".join(map(str, row[:-1])) for row in ROWS)
+    assert "no column holds" in reading(lines, "a.csv").problem
+    found = reading(lines, "a.txt")
+    assert (found.pixels, found.problem) == (None, "")

@@ -27,6 +27,7 @@ from explorer.files.picture_sets.pixel_shapes import (
     shapes_for,
 )
 from explorer.files.questions import MAX_ANSWERS, Answer, Question, whole_text_answer
+from explorer.files.unpacking import suffix_of
 from explorer.spec.patches import BRIGHTEST, Pixels
 from explorer.spec.problems import BadInputError
 from explorer.tasks.notes import counted, left_out_notes, quoted_list
@@ -81,6 +82,8 @@ def read_pixel_table(text: str, chosen: Mapping[str, Any]) -> PixelReading | Non
     ways = [way for roles in possible for way in _ways(table, roles, given)]
     likely = _likely_ways(table, ways, is_meant=is_meant)
     if not target and _lacks_labels(table, likely, given, is_meant=is_meant):
+        if not is_meant and suffix_of(str(chosen.get("file"))) == ".txt":
+            return None  # a text whose lines repeat themselves lines up as well as pictures do
         raise BadInputError(
             f"its rows are pictures of {table.count_in(table.numeric):,} numbers, but no column "
             "holds two or more classes that recur. Add one, as the first or the last."
@@ -99,6 +102,19 @@ def read_pixel_table(text: str, chosen: Mapping[str, Any]) -> PixelReading | Non
     if not reading.question:
         reading.settings = _settings(table, best) | _pictures(table, best)
     return reading
+
+
+def check_label_column(text: str, target: str) -> None:
+    """Raise `BadInputError` if another file's column of labels does not seem to be this one's."""
+    if not (table := number_table(text)):
+        return
+    own = [roles.label for roles in table.possible_roles()]
+    if own and (given := column_named(table.names, target, "label")) not in own:
+        raise BadInputError(
+            f"its label seems to be {column_title(table.names, own[0])}, and the task's is "
+            f"{column_title(table.names, given)}. Give it a target of its own, such as "
+            f'target = "{column_key(table.names, own[0])}".'
+        )
 
 
 def _sample(table: NumberTable, roles: Roles) -> tuple[Numbers, list[str]]:

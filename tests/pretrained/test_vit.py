@@ -129,7 +129,7 @@ def test_what_only_a_language_model_can_do_is_refused(tmp_path):
         explorer.pretrained(adapter)
 
 
-def test_a_scene_names_a_sketch_and_may_shuffle_it_or_cover_a_half(tmp_path):
+def test_a_scene_names_a_sketch_and_may_shuffle_it_or_cover_a_half_or_the_background(tmp_path):
     task = task_of(PretrainedSpec(model=str(tiny_vit(tmp_path))))
     mug, shuffled = task.parse("mug"), task.parse("mug, shuffled")
     assert shuffled.tolist() != mug.tolist()
@@ -137,6 +137,11 @@ def test_a_scene_names_a_sketch_and_may_shuffle_it_or_cover_a_half(tmp_path):
     covered = task.pixels_of(task.parse("mug, right half covered"))
     np.testing.assert_array_equal(covered[:, :24], task.pixels_of(mug)[:, :24])
     assert np.unique(covered[:, 24:]).tolist() == [128]
+    bare = task.parse("mug, background covered")
+    is_wall = np.array([len(np.unique(x.reshape(-1, 3), axis=0)) == 1 for x in mug])
+    is_wall &= mug[:, 1] == mug[1, 1]  # neither the class token nor the mug's plain body
+    assert np.unique(bare[is_wall]).tolist() == [128]
+    np.testing.assert_array_equal(bare[~is_wall], mug[~is_wall])
     for text, advice in (("mugs", '"mug"'), ("mug, shufled", '"shuffled"')):
         with pytest.raises(BadInputError, match=f"Did you mean {advice}"):
             task.parse(text)

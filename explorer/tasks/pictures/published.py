@@ -13,13 +13,14 @@ from explorer.spec.pretrained import PretrainedVit
 from explorer.spec.problems import BadInputError
 from explorer.spec.shortening import shortened
 from explorer.spec.task import TaskSpec
-from explorer.tasks.pictures.covering import Box, covered
+from explorer.tasks.pictures.covering import GREY, Box, covered
 from explorer.tasks.pictures.sketches import SKETCHES, sketch
 from explorer.tasks.pictures.task import AS_TEXT, PictureTask
 from explorer.tasks.task import UNSCORED, Batch, Ints, Random
 
 _LONG_LABEL, _LONGEST_LABEL = 20, 80  # characters
 _SHUFFLED = "shuffled"  # always in the same way
+_NO_BACKGROUND = "background covered"  # every patch that has only the colour of the first pixel
 
 
 class PublishedPictures(PictureTask[TaskSpec]):
@@ -74,8 +75,12 @@ class PublishedPictures(PictureTask[TaskSpec]):
             tokens[self.grid.first :] = np.random.default_rng(0).permutation(
                 tokens[self.grid.first :]
             )
+        elif change == _NO_BACKGROUND:
+            patches = tokens[self.grid.first :]
+            blank = np.tile(pixels[0, 0], self.grid.side**2)
+            patches[(patches == blank).all(axis=1)] = GREY
         elif change:
-            hint = did_you_mean(change, [_SHUFFLED, *halves])
+            hint = did_you_mean(change, [_SHUFFLED, _NO_BACKGROUND, *halves])
             raise BadInputError(f'A sketch cannot be "{change[:30]}". {hint}')
         return tokens
 

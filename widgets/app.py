@@ -13,7 +13,7 @@ from explorer.engine.engine import Engine
 from explorer.files.classes import is_class
 from explorer.files.experiments import errors_prefixed_with
 from explorer.files.importing import DataFile
-from explorer.files.photos import PICTURE_SUFFIXES
+from explorer.files.photos import PHOTO_SIDE, PICTURE_SUFFIXES, read_photo
 from explorer.files.plugins import PLUGINS
 from explorer.files.presets import OPENING_LESSON, path_to_open
 from explorer.files.sources import is_data, is_homework, open_source
@@ -23,6 +23,7 @@ from explorer.processes.worker_process import WorkerProcess
 from explorer.session.document import State
 from explorer.session.preferences import Preferences
 from explorer.session.prepared import prepared_histories
+from explorer.session.published_commands import show_to_vit
 from explorer.session.session import Session
 from explorer.spec.edits import with_training
 from explorer.spec.problems import BadInputError
@@ -37,7 +38,8 @@ def open_window(
 ) -> "Window":
     """Without an argument, the opening lesson's race starts by itself. Data opens its sheet.
 
-    A class that was interrupted goes on at its slide, unless something else is asked for.
+    A photo is shown to the published vision transformer. A class that was interrupted goes on at
+    its slide, unless something else is asked for.
     """
     PLUGINS.begin(plugins, forgiving=True)
     data = homework = chosen = photo = None
@@ -49,7 +51,7 @@ def open_window(
             raise BadInputError(f"{path}: there is no such file.")
         homework, argument = path, None
     elif path and path.suffix.lower() in PICTURE_SUFFIXES and path.is_file():
-        photo, argument = path, None
+        photo, argument = read_photo(path, PHOTO_SIDE), None
     elif path and is_data(path):
         with errors_prefixed_with(path):
             data, argument = DataFile.of(path), None
@@ -72,8 +74,8 @@ def open_window(
         window.begin(not source.histories)
     elif data:
         session.importer.begin(data)
-    elif photo:
-        window.files.open(photo)
+    elif photo is not None:
+        show_to_vit(session, photo, window.files.begin_untitled)
     elif homework:
         window.marking.open(homework)
     elif path and chosen:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from explorer.drawing.bitmap import Bitmap
 from explorer.drawing.geometry import Point, Rect
 from explorer.drawing.marks import HIGHLIGHT, Drawing, Ink, Photo, Spot, SpotAction
+from explorer.drawing.short_forms import percent
 from explorer.drawing.style import Style
 from explorer.drawing.text import width_of
 from explorer.drawing.theme import PAPER, Colour, text_colour
@@ -21,7 +22,7 @@ from explorer.spec.patches import BRIGHTEST, PatchGrid, Pixels
 
 # What black and white become: under no value, under the largest, and under the most negative.
 _PLAIN = (0, 0, 0), (170, 170, 170)
-_ABOVE = (226, 106, 0), (255, 232, 120)
+_ABOVE = (226, 106, 0), (255, 184, 104)
 _BELOW = (10, 100, 235), (170, 225, 255)
 _LEVELS = 64  # of colour, on each side of zero
 _GREY_SHARES = 77, 150, 29  # of red, green and blue, in 256ths
@@ -52,7 +53,7 @@ class Shading:
     def written(self, value: float) -> str:
         if not self.share:
             return f"{value:.2g}".replace("-", "−")
-        return (f"{value:.1%}" if 0 < abs(value) < 0.095 else f"{value:.0%}").replace("-", "−")
+        return (f"{value:.1%}" if 0 < abs(value) < 0.095 else percent(value)).replace("-", "−")
 
     def describe(self, position: int) -> str:
         value = float(self.values[position])
@@ -260,7 +261,10 @@ def _draw_class_token(picture: PatchPicture, drawing: Drawing, place: Rect, room
 
 
 def draw_scale(shading: Shading, drawing: Drawing, box: Rect) -> None:
-    """One line, in the middle of the box, that says what the colour means."""
+    """One line, in the middle of the box, that says what the colour means.
+
+    A value's colour is lighter on light pixels, so the bar shows it on white above, on black below.
+    """
     size, end = drawing.style.small, shading.written(shading.limit)
     low, high, first = (f"−{end}", end, 0) if shading.signed else ("0", end, _LEVELS)
     low, high = shading.ends or (low, high)
@@ -281,8 +285,9 @@ def draw_scale(shading: Shading, drawing: Drawing, box: Rect) -> None:
     x, y = box.centre_x - (ends + 0.5 * size + width_of(name, size)) / 2, box.centre_y
     x = drawing.text((x, y), low, size, "muted").right + 0.35 * size
     levels = np.arange(first, 2 * _LEVELS + 1)[None]
-    ramp = _crisp(_colours()[levels, _glow(levels) if shading.glows else BRIGHTEST // 4])
-    drawing.marks.append(Photo(Rect(x, y - 0.35 * size, bar, 0.7 * size), ramp))
+    on_white_and_black = np.array([[BRIGHTEST], [0]])
+    ramp = _crisp(_colours()[levels, _glow(levels) if shading.glows else on_white_and_black])
+    drawing.marks.append(Photo(Rect(x, y - 0.45 * size, bar, 0.9 * size), ramp))
     x = drawing.text((x + bar + 0.35 * size, y), high, size, "muted").right
     drawing.text((x + 0.5 * size * bool(high), y), name, size, drawing.style.ink)
 

@@ -9,10 +9,13 @@ from explorer.analysis.history import Floats
 from explorer.analysis.picture_questions import PatchLens
 from explorer.analysis.questions import ExampleResult, Flow, PatchingResult
 from explorer.drawing.patch_picture import PatchPicture, Shading, without_class_token
+from explorer.drawing.short_forms import percent
 from explorer.figures.maps import stream_label
+from explorer.layers.conv.spec import ConvSpec
 from explorer.session.shown_example import ShownExample
 from explorer.spec import reach
 from explorer.spec.explanation import LINKS, MIXING
+from explorer.spec.layers import LayerSpec
 from explorer.spec.model import HeadName, Model
 from explorer.spec.patches import PatchGrid
 from explorer.spec.shortening import shortened
@@ -107,7 +110,8 @@ def mixing_on_picture(
 def receptive_fields(shown: ShownExample, model: Model) -> list[PatchPicture]:
     """For the marked place: the pixels that can reach it, after each layer that adds to those."""
     grid, pictures = as_pictures(shown.task).grid, list[PatchPicture]()
-    before = None
+    before, with_edges = None, _with_edges(model)
+    unwrapped = with_edges and reach.links_by_layer(with_edges, grid.length, grid)
     for name, links in reach.links_by_layer(model, grid.length, grid).items():
         if before is not None and np.array_equal(links, before):
             continue
@@ -119,8 +123,23 @@ def receptive_fields(shown: ShownExample, model: Model) -> list[PatchPicture]:
         )  # fmt: skip
         title = "Its own patch" if name == "embedding" else f"After {model.label(name, short=True)}"
         words = _field_size(grid, grid.as_map(field))
+        if unwrapped:  # every caption then has two lines, so that the pictures hold still
+            wraps = not field.all() and (field != unwrapped[name][shown.place_in(own)]).any()
+            words += "\nwraps round the edge" if wraps else "\n "
         pictures.append(replace(_pointable(shown, own, shading), title=title, caption=words))
     return [replace(picture, legend=False, lines=False) for picture in pictures]
+
+
+def is_circular(layer: LayerSpec) -> bool:
+    return isinstance(layer, ConvSpec) and layer.padding == "circular"
+
+
+def _with_edges(model: Model) -> Model | None:
+    """The same model without circular padding. None if it has none."""
+    if not any(map(is_circular, model.layers)):
+        return None
+    layers = [x.but(padding="zero") if is_circular(x) else x for x in model.layers]
+    return model.but(layers=layers)
 
 
 def _field_size(grid: PatchGrid, field: np.typing.NDArray[np.bool_]) -> str:
@@ -179,7 +198,8 @@ def lens_on_picture(
         without_class_token, _streams_on_picture(shown, model, by_patch.streams, quantity)
     )
     captions = (
-        f"{shortened(classes[lens.best[answer]], _LONGEST_CLASS)} {lens.confidence[answer]:.0%}"
+        f"{shortened(classes[lens.best[answer]], _LONGEST_CLASS)} "
+        + percent(float(lens.confidence[answer]))
         for lens in (flow.lens[name] for name in by_patch.streams)
     )
     return [replace(x, caption=words) for x, words in zip(pictures, captions, strict=True)]

@@ -10,6 +10,7 @@ from explorer.analysis.history import Floats
 from explorer.analysis.questions import ExampleResult
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing, Spot
+from explorer.drawing.short_forms import percent
 from explorer.drawing.text import widest, width_of
 from explorer.drawing.theme import Colour, answer_colours, colour
 from explorer.figures.example_picture import draw_pixels
@@ -19,6 +20,7 @@ from explorer.tasks.pictures.covering import as_pictures, cells_of
 from explorer.tasks.pictures.task import PictureTask
 
 PITCH = 1.5  # of the bars, in sizes of their type
+_CELL_GAP, _CELL_LINE = 0.25, 1.3  # between cells, and for a cell's answer; in the same sizes
 _FEW_CLASSES = 30  # so many get a column that all their names fit, and that so holds still
 
 
@@ -61,7 +63,7 @@ class PictureAnswer:
         if not self.task.cells:
             ((name, chance),) = self.likeliest(1)
             verdict = {True: ", rightly", False: ", wrongly", None: ""}[self.is_right(0)]
-            return f"answers {name} ({chance:.0%} sure){verdict}"
+            return f"answers {name} ({percent(chance)} sure){verdict}"
         names = ", ".join(self.task.classes[self.best[cell]] for cell in self.filled_cells)
         said = f"answers {names or 'nothing'}"
         verdicts = [x for x in map(self.is_right, range(len(self.best))) if x is not None]
@@ -76,9 +78,21 @@ def draw_picture_answer(answer: PictureAnswer, size: int, drawing: Drawing, box:
         _draw_bars(answer, size, drawing, box)
 
 
+def cells_type_size(task: PictureTask[Any], width: float) -> float:
+    """The largest in which all cells have room for their answers, side by side in this width."""
+    unit = 20
+    name = widest(task.classes, unit, bold=True) / unit
+    return width / (task.cells * (name + _CELL_GAP + 0.3) - _CELL_GAP)
+
+
+def cells_height(task: PictureTask[Any], size: int, width: float) -> float:
+    """What the cells take, with their answers in type of this size."""
+    return width + task.cells * _CELL_LINE * size
+
+
 def _draw_bars(answer: PictureAnswer, size: int, drawing: Drawing, box: Rect) -> None:
     classes, pitch, right = answer.task.classes, PITCH * size, answer.is_right(0)
-    for_share = width_of("100%", size, bold=True) + 0.4 * size
+    for_share = width_of("99.9%", size, bold=True) + 0.4 * size
     for_name = 0.55 * (box.width - for_share)
     if len(classes) <= _FEW_CLASSES:
         for_name = min(for_name, widest(classes, size, bold=True) + 1.3 * size)
@@ -103,7 +117,7 @@ def _draw_bars(answer: PictureAnswer, size: int, drawing: Drawing, box: Rect) ->
             fill = colour(answer.colour, 1 if is_first else 0.55)
             drawing.rectangle(track._replace(width=width), fill, None, min(0.2 * size, width / 2))
         at, ink = (line.right, line.centre_y), "text" if is_first else "muted"
-        drawing.text(at, f"{chance:.0%}", size, ink, "right", bold=is_first)
+        drawing.text(at, percent(chance), size, ink, "right", bold=is_first)
         drawing.spots.append(Spot(line, f"{name}: probability {chance:.3f}"))
 
 
@@ -111,7 +125,7 @@ def _draw_cells(
     answer: PictureAnswer, cells: PatchGrid, size: int, drawing: Drawing, box: Rect
 ) -> None:
     """The cells are pulled apart, each with its answer. Without room for both, only that shows."""
-    count, gap, line = cells.rows, 0.25 * size, 1.3 * size
+    count, gap, line = cells.rows, _CELL_GAP * size, _CELL_LINE * size
     across, down = ((side + gap) / count - gap for side in (box.width, box.height))
     side = min(across, down - line)
     side = side if side >= 1.5 * size else 0

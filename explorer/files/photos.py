@@ -12,6 +12,7 @@ from explorer.files.disk import read_bytes
 from explorer.spec import limits
 from explorer.spec.problems import BadInputError
 
+PHOTO_SIDE = 896  # pixels; a larger photo that is to be an example is read smaller, to be quick
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff")
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")  # some of Pillow's others run programs
 

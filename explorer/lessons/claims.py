@@ -295,7 +295,8 @@ def _fill_in_figures(
             return found.placeholder
         return PENDING if found else match[0]
 
-    return outside_formulas(text, partial(PLACEHOLDER.sub, words))
+    filled = outside_formulas(text, partial(PLACEHOLDER.sub, words))
+    return filled.replace(f"{PENDING}.", PENDING)  # the dots end their sentence
 
 
 def _judge(lesson: Lesson, claim: Claim, figures: dict[str, ReadingOrError]) -> Verdict:

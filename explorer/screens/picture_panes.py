@@ -13,11 +13,17 @@ from explorer.figures.example_picture import (
     draw_example_picture,
     draw_pixels,
 )
-from explorer.figures.picture_answers import PITCH, PictureAnswer, draw_picture_answer
+from explorer.figures.picture_answers import (
+    PITCH,
+    PictureAnswer,
+    cells_height,
+    cells_type_size,
+    draw_picture_answer,
+)
 from explorer.screens.descriptions.phrases import sentences
 from explorer.screens.descriptions.pictures import describe_example
 from explorer.screens.illustration import Illustration
-from explorer.screens.page import LEAST, SMALL
+from explorer.screens.page import LEAST
 from explorer.screens.score_panes import listed
 from explorer.session.focus import Asker
 from explorer.session.frame import Frame
@@ -113,7 +119,7 @@ def _draw_answers(
     box: Rect,
 ) -> None:
     if shown:
-        own, box = _split(shown, box)
+        own, box = _split(shown, box, len(named))
         _draw_example(shown, is_canvas, drawing, own)
     if not named:
         return
@@ -123,8 +129,12 @@ def _draw_answers(
     rows, title = math.ceil(len(named) / columns), 1.6 * size
     width = min(24 * size, (box.width + _GAP) / columns - _GAP)
     height = (box.height + size) / rows - size
-    if not named[0][1].task.cells:
-        most = min(5 if len(named) <= 2 else 3, len(named[0][1].task.classes))
+    task, words = named[0][1].task, size
+    if task.cells:
+        words = max(LEAST, min(size, int(cells_type_size(task, width))))
+        height = min(height, title + cells_height(task, words, width))
+    else:
+        most = min(5 if len(named) <= 2 else 3, len(task.classes))
         height = min(height, title + PITCH * size * most)
     whole = Rect.around(box.centre, columns * (width + _GAP) - _GAP, rows * (height + size) - size)
     for index, (name, answer) in enumerate(named):
@@ -137,11 +147,10 @@ def _draw_answers(
             drawing.text((own.centre_x, at[1]), name, size, ink, "centre", bold=True, most=width)
         else:
             drawing.text(at, name, size + 2, ink, bold=True, most=width)
-        words = min(size, SMALL) if answer.task.cells else size
         draw_picture_answer(answer, words, drawing, own.adjusted(0, title, 0, 0))
 
 
-def _split(shown: ExamplePicture, box: Rect) -> tuple[Rect, Rect]:
+def _split(shown: ExamplePicture, box: Rect, models: int) -> tuple[Rect, Rect]:
     """The room of the picture, and that of the answers: beside it, or in a narrow box under it."""
     if box.width < _LEAST_BESIDE:
         own = box._replace(height=0.52 * box.height)
@@ -150,7 +159,8 @@ def _split(shown: ExamplePicture, box: Rect) -> tuple[Rect, Rect]:
     wanted = (
         count * (box.height - _CAPTION - _TOOLS) * shown.pixels.shape[1] / shown.pixels.shape[0]
     )
-    own = box._replace(width=min(max(wanted, 280), (0.3 + 0.09 * count) * box.width))
+    share = 0.28 if shown.task.cells and models > 2 else 0.3 + 0.09 * count  # cells need the width
+    own = box._replace(width=max(280, min(wanted, share * box.width)))
     return own, box.adjusted(own.width + 1.3 * _GAP, 0, 0, 0)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from explorer.drawing.glide import Glide
 from explorer.lessons import glossary
 from explorer.lessons.answering import answer_key, meets_goals
-from explorer.lessons.claims import Findings, Verdict, step_of_claim
+from explorer.lessons.claims import PENDING, Findings, Verdict, step_of_claim
 from explorer.screens.panes import illustrate
 from explorer.screens.question_screens import (
     ActivityScreen,
@@ -96,7 +96,13 @@ def _choice(
     elif attempt.picked or attempt.is_revealed:
         feedback = _PENDING if key.is_pending else _UNMARKED
     screen = replace(screen, keys=_keys(player, f"Keys 1 to {len(options)} choose."))
-    return ChoiceScreen(**vars(screen), options=options, current=current, feedback=feedback)
+    return ChoiceScreen(
+        **vars(screen),
+        options=options,
+        current=current,
+        feedback=feedback,
+        was_picked=bool(attempt.picked),
+    )
 
 
 def _activity(
@@ -126,7 +132,9 @@ def _activity(
 def _goal(verdict: Verdict, *, lacks_head: bool) -> Goal:
     """A goal that compares two figures also says by how much they differ now."""
     needed = f"Needs {verdict.needed}."
-    if (verdict.claim.minus or verdict.claim.over) and ": " in verdict.measured:
+    if verdict.text.endswith(PENDING):  # or the two would read as one broken sentence
+        needed = f"(needs {verdict.needed})"
+    elif (verdict.claim.minus or verdict.claim.over) and ": " in verdict.measured:
         now = verdict.measured.rpartition(": ")[2]
         comparison = "difference" if verdict.claim.minus else "ratio"
         needed = f"The {comparison} must be {verdict.needed}, and is {now}."

@@ -85,18 +85,22 @@ class ChoiceScreen(QuestionScreen):
     options: Sequence[ShownOption]
     current: int | None = None  # the option that the feedback is about
     feedback: str = ""
+    was_picked: bool = False  # whether somebody chose that option, or it was only shown
 
     def revealed(self) -> "ChoiceScreen":
         """With its right options marked and explained. It must have one."""
         options = [option._replace(is_marked=option.is_right) for option in self.options]
         current = next(index for index, option in enumerate(options) if option.is_right)
-        return replace(self, options=options, current=current, feedback=options[current].why)
+        why = options[current].why
+        return replace(self, options=options, current=current, feedback=why, was_picked=False)
 
     @property
     def _verdict(self) -> tuple[str, bool | None]:
         """The word that leads the feedback, and whether that is good news."""
         if self.current is None or not (option := self.options[self.current]).is_marked:
             return "", None
+        if not self.was_picked:
+            return "Answer", True
         return ("Right", True) if option.is_right else ("No", False)
 
     def body_in_words(self) -> list[str]:

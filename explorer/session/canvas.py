@@ -1,5 +1,6 @@
 """The commands that edit the example, where that is a picture."""
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
 
@@ -183,14 +184,16 @@ class Canvas:
         if not squares:
             down, across = round(place[0] - pressed[0]), round(place[1] - pressed[1])
             return edits.dragged(gesture.lifted, down, across)
-        start, end = squares.position_at(*pressed), squares.position_at(*place)
         if self._tool == "move":
+            start, end = squares.position_at(*pressed), squares.position_at(*place)
             return edits.with_cell_moved(gesture.before, squares, start, end, copy=gesture.copies)
-        if edits.cover_at(gesture.before, pressed):
-            return edits.without_cover(sheet, place)
-        box = squares.box(end)
-        assert box
-        return edits.with_cover(sheet, box, background_of(self.task.spec) or (GREY,))
+        uncovers, colour = edits.cover_at(gesture.before, pressed), background_of(self.task.spec)
+        for passed in _places_between(gesture.last, place):
+            if uncovers:
+                sheet = edits.without_cover(sheet, self._within(passed))
+            elif box := squares.box(squares.position_at(*passed)):
+                sheet = edits.with_cover(sheet, box, colour or (GREY,))
+        return sheet
 
     def _within(self, place: Place) -> Place:
         grid = self.task.grid
@@ -305,6 +308,13 @@ class Canvas:
         fields = work.untouched_fields if sheet is work.untouched else self._fields_for(sheet)
         self._session.select_smoothly(fields, is_dragging=is_dragging)
         work.selected = self._selected
+
+
+def _places_between(start: Place, end: Place) -> list[Place]:
+    """At most a pixel apart, since a quick pointer is reported only now and then."""
+    return [
+        (y, x) for y, x in np.linspace(start, end, math.ceil(math.dist(start, end)) + 1).tolist()
+    ]
 
 
 def _look_alike(one: Sheet, other: Sheet) -> bool:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from explorer.hub.catalogue import VIT, title_of
-from explorer.hub.folders import is_downloaded
 from explorer.session.session import Session
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment
@@ -12,11 +11,9 @@ from explorer.tasks.kinds.pretrained import PretrainedSpec
 
 
 def show_to_vit(session: Session, pixels: Pixels, begin: Callable[[Experiment], None]) -> None:
-    """Open the offered vision transformer with `begin`, on a picture. If absent, it is fetched."""
+    """Open the offered vision transformer with `begin`, on a picture. Nothing is downloaded."""
     begin(Experiment(title=title_of(VIT), task=PretrainedSpec(model=VIT)))
     session.examples.canvas.show_picture(pixels)
-    if not is_downloaded(VIT):
-        session.downloads.begin(VIT)
 
 
 def use_chat_template(session: Session, is_on: bool) -> None:

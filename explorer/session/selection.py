@@ -40,6 +40,7 @@ class Selection:
     contrast: int = 0  # which of the suggested second examples serves if none is typed
     token: int | None = None  # a position in the example
     pointed: tuple[PatchGrid, int] | None = None  # a place on a picture, meanwhile in its stead
+    kept: tuple[PatchGrid, int] | None = None  # the same after a click, whatever is pointed at
     layer: str = ""
     head: int = 0
     intervention: Intervention = field(default_factory=Intervention)  # on the selected model
@@ -62,6 +63,8 @@ class Selection:
         self, changes: dict[str, Any], race: Callable[[str], Sequence[Entrant]]
     ) -> "Selection":
         """On a picture, the token keeps its place in the patches of another model or race."""
+        if "token" in changes:
+            changes = {"kept": None} | changes
         new = replace(self, **changes)
         is_same = (new.model, new.variant) == (self.model, self.variant)
         if is_same or "token" in changes or self.token is None:
@@ -118,10 +121,13 @@ class Selection:
         return self if one_setting else replace(self, intervention=Intervention())
 
     def token_in(self, grid: PatchGrid | None) -> int | None:
-        """The token to follow. On a picture, that which is pointed at, however a model cuts it."""
-        if grid and self.pointed:
-            return grid.position_of(self.pointed[1], self.pointed[0])
+        """The token to follow. On a picture, the kept or pointed place, in any patches."""
+        if grid and (place := self.kept or self.pointed):
+            return grid.position_of(place[1], place[0])
         return self.token
+
+    def is_kept(self, place: tuple[PatchGrid, int]) -> bool:
+        return self.kept is not None and self.token_in(place[0]) == place[1]
 
     def head_of(self, model: Model) -> HeadName | None:
         """The selected one; else the model's first."""

@@ -243,6 +243,12 @@ def test_a_model_that_has_lost_the_solution_keeps_it_with_a_falling_rate():
     mended = with_remedy(edits.with_training(race, steps=step), found.remedy, "Model 1")
     assert outcome(mended)[0] > scores[step] + 0.03
 
+    for best, titles in ((0.951, []), (1.0, ["Unsteady"])):  # only the first dip may be noise
+        for each in histories[0].measurements.values():
+            each["accuracy"] = best
+        histories[0].measurements[300]["accuracy"] = 0.947
+        assert [x.title for x in diagnosed(entrant, histories, 300, finished=True)] == titles
+
 
 def test_where_there_are_no_more_examples_dropout_and_decay_help_against_memorising():
     sums = {"kind": "modular", "modulus": 13}

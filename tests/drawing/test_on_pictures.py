@@ -1,6 +1,7 @@
 """Values over a picture lie where they belong, and leave it visible and crisp."""
 
 import base64
+import colorsys
 import io
 from xml.etree.ElementTree import fromstring
 
@@ -10,10 +11,11 @@ from PIL import Image
 
 from explorer.analysis.questions import example_of
 from explorer.drawing.geometry import Rect
-from explorer.drawing.marks import Drawing
+from explorer.drawing.marks import Drawing, Photo
 from explorer.drawing.patch_picture import PatchPicture, Shading, bitmap_of, draw_patch_picture
 from explorer.drawing.svg import svg_file
 from explorer.figures.on_pictures import receptive_fields
+from explorer.figures.picture_answers import PictureAnswer, draw_picture_answer
 from explorer.figures.picture_weights import by_offset
 from explorer.session.shown_example import ShownExample
 from explorer.spec.model import Model
@@ -82,3 +84,34 @@ def test_a_head_that_looks_to_the_right_has_its_habit_right_of_the_middle():
     weights[[0, 1, 3, 4], [1, 2, 4, 5]] = 1
     shading = by_offset(weights, grid).shading
     assert np.argwhere(shading.grid.as_map(shading.values)).tolist() == [[1, 3]]
+
+
+@pytest.mark.parametrize("grey", [0, 255])
+def test_the_scale_has_the_very_colours_of_a_dark_and_of_a_light_picture(grey):
+    grid = PatchGrid(1, 5, 1, 1)
+    shading = Shading(grid, np.linspace(0, 1, 5), "weight")
+    picture = PatchPicture(np.full((1, 5, 1), grey, dtype=np.uint8), grid, shading)
+    draw_patch_picture(picture, drawing := Drawing(), BOX)
+    bar = [mark.bitmap for mark in drawing.marks if isinstance(mark, Photo)][-1]
+    ramps = np.frombuffer(bar.pixels, np.uint8).reshape(bar.height, bar.width, 4)
+    assert colours_of(picture)[0].tolist() in ramps[:, :: bar.width // 4, :3].tolist()
+    red, green, blue = colours_of(picture)[0, -1]
+    assert 20 < 360 * colorsys.rgb_to_hsv(red, green, blue)[0] < 35  # orange, as the words say
+
+
+@pytest.mark.parametrize(("column", "wraps"), [(8, False), (14, True)])
+def test_a_receptive_field_says_when_it_wraps_round_the_edge(column, wraps):
+    task = task_of(spec := TASKS["shapes"]().with_patch(1))
+    layers = [{"kind": "conv", "dilation": 3, "padding": "circular"}]
+    shown = ShownExample(task, example_of(held_out(spec).row(0)), token=6 * 16 + column)
+    fields = receptive_fields(shown, Model(patch=1, layers=layers))
+    assert ["wraps round the edge" in x.caption for x in fields] == [False, wraps]
+
+
+def test_a_bar_never_rounds_nearly_sure_up_to_sure():
+    task = task_of(TASKS["shapes"]())
+    chances = np.array([[0.9996, 0.0004, 0, 0, 0, 0]])
+    answer = PictureAnswer(task, np.zeros((16, 16, 1), np.uint8), chances, [0], "blue")
+    draw_picture_answer(answer, 20, drawing := Drawing(), BOX)
+    assert drawing.texts[1].text == "99.9%"
+    assert "99.9% sure" in answer.in_words

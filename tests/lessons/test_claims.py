@@ -74,7 +74,7 @@ def test_the_median_forgives_one_stuck_seed_and_still_shows_it(lesson):
 
 def test_a_figure_is_hidden_until_the_audience_has_seen_its_step(lesson):
     early = claiming(lesson, NEAR | {"step": 10})
-    assert (verdict(early, 5).status, verdict(early, 5).text) == ("pending", "It is ….")
+    assert (verdict(early, 5).status, verdict(early, 5).text) == ("pending", "It is …")
     assert verdict(early, 10).text == "It is 60%."
     assert verdict(lesson, 39).status == "pending"
     assert verdict(claiming(lesson, NEAR | {"measure": "reach"}), 0).text == "It is 1."

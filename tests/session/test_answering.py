@@ -106,6 +106,14 @@ def test_a_wrong_answer_is_explained_and_leads_to_its_screen_and_back(desk):
     assert desk.player.slide == "findings"
 
 
+def test_only_an_answer_that_somebody_gave_is_called_right(desk):
+    desk.go(1)
+    shown = desk.do(desk.asking.reveal)
+    assert shown.body_in_words().count("Answer") == 1
+    assert "Right" not in shown.body_in_words()
+    assert "Right" in desk.do(desk.asking.pick, shown.current).body_in_words()
+
+
 def test_an_activity_leaves_the_lesson_as_it_was(desk, tmp_path):
     before, state = desk.on_show(), desk.session.document.state
     desk.go(1, 1, 1)

@@ -144,6 +144,14 @@ def test_a_cover_is_the_tasks_patch_whatever_model_is_chosen_and_a_click_takes_i
     assert pixels(session) == untouched
 
 
+def test_a_quick_drag_covers_and_uncovers_every_patch_on_its_way(opened):
+    _, _, canvas = opened(SHAPES)
+    drag(canvas, (5, 1), (5, 15), tool="cover")
+    assert canvas.sheet.covers == tuple((4, left, 8, left + 4) for left in (0, 4, 8, 12))
+    drag(canvas, (5, 15), (5, 5), tool="cover")
+    assert canvas.sheet.covers == ((4, 0, 8, 4),)
+
+
 def test_the_keys_move_and_draw(opened):
     _, session, canvas = opened(SHAPES)
     for move in ((1, 0), (0, 1), (0, 1)):

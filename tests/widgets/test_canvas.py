@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QApplication, QLineEdit
 
 from tests.widgets.legibility import faults
+from widgets.export.figures import figure_of
 from widgets.views.example.canvas import PictureCanvas
 from widgets.views.race.card import Card
 
@@ -116,6 +118,8 @@ def test_the_lecturer_drags_on_legible_screens_and_keeps_the_arrows(launch, task
     app = launch(RACE.replace('"shapes"', task) + SCENES.replace("EXAMPLE", before))
     app.key("F5")
     app.settle()
+    assert app.screen.canvas.hint.isVisible()
+    assert b"Drag it<" not in figure_of(app.screen, ".svg")
     drag(app, (3.5, 3.5), (3.5, 11.5))
     assert shows(app, after)
     app.key("Ctrl+Z")
@@ -126,3 +130,41 @@ def test_the_lecturer_drags_on_legible_screens_and_keeps_the_arrows(launch, task
         for size in (QSize(1280, 720), QSize(1024, 768)):
             assert faults(app.screen.content, size) == []
         app.key("Right")
+
+
+def test_a_photo_can_be_pasted_or_chosen(launch, tmp_path):
+    app = launch(RACE)
+    image = QImage(64, 48, QImage.Format.Format_RGB32)
+    image.fill(0x505050)
+    QApplication.clipboard().setImage(image)
+    app.key("Ctrl+V")
+    app.wait(lambda: app.frame and (app.frame.shown.pixels == 0x50).all())
+    QApplication.clipboard().clear()
+    Image.new("L", (64, 48), 200).save(tmp_path / "light.png")
+    app.dialog_answers.append(tmp_path / "light.png")
+    app.click("Photo…")
+    app.wait(lambda: (app.frame.shown.pixels == 200).all())
+
+
+def test_a_diagnosis_leaves_a_small_cards_map_its_room_and_offers_its_remedy(launch):
+    app = launch(RACE.replace("steps = 5", "steps = 5, learning_rate = 1e-6"))
+    app.window.resize(1280, 720)
+    app.settle()
+    card = app.view.cards[0]
+    assert card.diagnosis.isVisible()
+    assert min(each.picture.map.place.height for each in app.view.cards) >= 80
+    before = app.session.experiment
+    app.choose(card.diagnosis.menu, card.diagnosis.remedy.accessibleName())
+    assert app.session.experiment != before
+
+
+def test_each_models_name_stands_just_above_its_large_answers_on_twins(launch):
+    example = "cup . key / . fish . / tree . cup"
+    app = launch(RACE.replace("shapes", "twins") + SCENES.replace("EXAMPLE", example))
+    app.key("F5")
+    app.settle()
+    drawing = app.screen.content.drawing(1280, 720)
+    name = next(text for text in drawing.texts if text.text == "Dense")
+    answers = [text for text in drawing.texts if text.text in ("twin", "alone")]
+    assert min(text.box.top for text in answers) - name.box.bottom < 100  # one cell's picture
+    assert np.median([text.size for text in answers]) >= 22

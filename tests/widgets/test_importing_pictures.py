@@ -39,3 +39,11 @@ def test_an_oblong_is_asked_about_before_any_race(launch, tmp_path):
     assert "45 grey pictures of 10 × 6 pixels" in app.text(app.sheet())
     app.choose(app.sheet().choices["shape"], "6 wide, 10 high")
     assert "45 grey pictures of 6 × 10 pixels" in app.text(app.sheet())
+
+
+def test_the_file_menu_opens_a_folder_of_pictures(launch, tmp_path):
+    app = launch()
+    app.dialog_answers.append(write_photos(tmp_path / "things", 5))
+    app.menu("File", "Open a folder of pictures…")
+    app.click("Start the race", app.sheet())
+    assert app.session.experiment.task.kind == "pictures"

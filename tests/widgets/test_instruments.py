@@ -1,8 +1,11 @@
 """Inside and the lessons' panes on pictures, through the real window."""
 
+import re
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
+from PySide6.QtWidgets import QToolTip
 
 from explorer.drawing.glide import Glide
 from explorer.drawing.marks import Photo
@@ -115,3 +118,56 @@ def test_a_chosen_token_keeps_its_place_in_a_model_with_other_patches(launch):
     assert asker.frame_for_pane(Pane(kind="field", model="CNN")).shown.token == 1 * 4 + 2
     app.session.select(model="CNN")
     assert app.session.selection.token == 1 * 4 + 2
+
+
+@pytest.mark.parametrize("where", ["screen", "inside"])
+def test_a_tooltip_is_of_the_map_on_show_and_a_click_keeps_the_query(launch, where):
+    race = RACE.replace("KIND", "shapes").replace(', { kind = "field", model = "CNN" }', "")
+    app = launch(race + '[[lesson.scenes]]\ntitle = "Next"\nshow = "attention"')
+    if where == "screen":
+        app.key("F5")
+    else:
+        app.show("inside")
+        app.view.enter(Scene(title="", page="heads"))
+    app.settle()
+    widget = app.screen if where == "screen" else app.view.pages["heads"].large
+    runs = app.frame.selected
+    weights = app.frame.answer(runs, app.frame.without_influence(runs)).weights["layers.1"][0]
+    scale = getattr(widget, "scale", 1)
+    places = {x: QPointF(*spot_of(widget.drawing, x).box.centre) * scale for x in (3, 6, 12)}
+
+    def read(key, query):
+        app.move(widget, places[key])
+        app.settle()
+        assert app.frame.shown.place_in(spot_of(widget.drawing, key).grid) == query
+        written = re.search(r"attention weight ([\d.]+)%", QToolTip.text())[1]
+        assert written == f"{100 * weights[query, key]:.{int('.' in written)}f}"
+
+    assert f"{weights[6, 6]:.1%}" != f"{weights[3, 6]:.1%}"
+    read(3, query=3)
+    read(6, query=6)
+    app.click(widget, at=places[6].toPoint())
+    read(12, query=6)
+    app.click(widget, at=places[6].toPoint())
+    read(12, query=12)
+    app.click(widget, at=places[12].toPoint())
+    if where == "inside":
+        assert app.window.focusWidget() is widget
+        app.qtbot.keyClick(widget, Qt.Key.Key_Right)
+        app.settle()
+        assert widget.picture.marked == 13
+    else:
+        app.key("Right")
+        assert app.session.selection.kept is None
+
+
+def test_the_panel_edits_the_model_that_a_view_has_chosen_and_names_the_usual_patch(launch):
+    app = launch(RACE.replace("KIND", "shapes").replace("patch = 2\n", "", 1))
+    app.show("inside")
+    app.open_model(1)
+    app.click("CNN", within=app.view.models)
+    assert [bool(row.editor) for row in app.panel.models.rows] == [True, False]
+    assert app.row("models", 0, "patch").control.text() == "usual 4"
+    app.set("models", 0, "patch", 2)
+    app.set("models", 0, "patch", "usual")
+    assert app.session.experiment.models[0].patch == 0

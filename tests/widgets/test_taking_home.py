@@ -113,7 +113,7 @@ def test_a_deck_and_a_handout_have_the_choices_and_no_activity(trained, open_pag
     assert command_line._run([*line, str(folder / "asks.pdf"), "--scenes"]) == 0
     assert command_line._run([*line, str(folder / "asks.html")]) == 0
     pages = PdfReader(folder / "asks.pdf").pages[3:]
-    assert ["Right" in page.extract_text() for page in pages] == [False, True, False, True]
+    assert ["Answer" in page.extract_text() for page in pages] == [False, True, False, True]
     page = open_page("asks.html#4")
     expect(page.locator("#count")).to_have_text("4 / 5")
     shown = page.locator("section:visible .outcome:visible")

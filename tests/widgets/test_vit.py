@@ -8,6 +8,7 @@ from PIL import Image
 
 import explorer
 from explorer.drawing.marks import Rectangle
+from explorer.drawing.short_forms import percent
 from explorer.files.opening import load_experiment
 from explorer.hub.catalogue import VIT
 from explorer.spec.views import VIEWS
@@ -43,6 +44,22 @@ def test_a_dropped_photo_offers_it_and_is_shown_once_it_has_arrived(launch, hub,
     assert app.session.experiment == before
 
 
+def test_a_photo_on_the_command_line_opens_it_and_downloads_nothing_unasked(launch, hub, photo):
+    tiny_vit(hub.folder / VIT)
+    app = launch(photo)
+    app.shown()
+    assert app.session.experiment.task.model == VIT
+    assert not any("safetensors" in str(request) for request in hub.requests)
+    before = app.session.examples.canvas.sheet.pixels
+    with Image.open(photo) as opened:
+        expected = opened.resize((224, 224), Image.Resampling.BILINEAR)
+    np.testing.assert_array_equal(before, expected)
+    app.click("Download")
+    app.wait(lambda: not app.session.why_published_models_cannot_run)
+    app.settle()
+    assert app.visible(AnswerPage)
+
+
 def test_its_page_shows_the_models_own_numbers_and_is_saved(launch, tmp_path, photo):
     model = explorer.pretrained(tiny_vit(tmp_path / "model"))
     app = launch(experiment_on("model"))
@@ -51,7 +68,7 @@ def test_its_page_shows_the_models_own_numbers_and_is_saved(launch, tmp_path, ph
     (page,), task = app.visible(AnswerPage), app.frame.task
     odds = np.exp(model.logits(photo)) / np.exp(model.logits(photo)).sum()
     said = [text.text for text in page.labels.drawing.texts]
-    assert said[:2] == [task.classes[odds.argmax()], f"{odds.max():.0%}"]
+    assert said[:2] == [task.classes[odds.argmax()], percent(odds.max())]
     assert np.isfinite(page.covering.picture.shading.values).all()
 
     spot = next(spot for spot in page.reach.drawing.spots if spot.number == 5)

@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing, Spot
 from widgets.kit import theme
 from widgets.kit.guard import guarded
+from widgets.kit.live_tip import LiveTip
 from widgets.kit.painting import paint, point_of, rect_of
-from widgets.kit.plain_text import plain_tooltip
 
 Draw = Callable[[Drawing, Rect], None]
 
@@ -30,6 +30,7 @@ class Drawn(QWidget):
         super().__init__()
         self.drawing = Drawing()
         self._draw: Draw = lambda drawing, box: None
+        self.tip = LiveTip(self, self.tip_at)
         self.setAccessibleName(name)
         self.setMouseTracking(True)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -39,6 +40,7 @@ class Drawn(QWidget):
         if min(self.width(), self.height()) > 24:
             draw(self.drawing, rect_of(self).adjusted(3, 3, -3, -3))
         self.setAccessibleDescription(" ".join(text.text for text in self.drawing.texts))
+        self.tip.refresh()
         self.update()
 
     def show_message(self, words: str) -> None:
@@ -49,6 +51,13 @@ class Drawn(QWidget):
 
     def spot_at(self, point: QPointF) -> Spot:
         return self.drawing.spot_at(point_of(point)) or Spot(rect_of(self))
+
+    def tip_at(self, point: QPointF) -> str:
+        return self.spot_at(point).tip
+
+    @guarded
+    def leaveEvent(self, event: QEvent) -> None:
+        self.tip.forget()
 
     @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -62,7 +71,7 @@ class Drawn(QWidget):
     @guarded
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         spot, shapes = self.spot_at(event.position()), Qt.CursorShape
-        QToolTip.showText(event.globalPosition().toPoint(), plain_tooltip(spot.tip), self)
+        self.tip.show_at(event.position())
         self.setCursor(shapes.PointingHandCursor if spot.action else shapes.ArrowCursor)
 
     @guarded

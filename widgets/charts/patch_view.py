@@ -4,16 +4,15 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QHideEvent, QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QToolTip
 
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing, Spot
 from explorer.drawing.patch_picture import PatchPicture, draw_patch_picture, pixel_at
 from widgets.charts.drawn import Drawn
 from widgets.charts.heat_map import ARROWS
+from widgets.kit import theme
 from widgets.kit.guard import guarded
 from widgets.kit.painting import point_of
-from widgets.kit.plain_text import plain_tooltip
 
 DrawPicture = Callable[[PatchPicture, Drawing, Rect], Rect]
 
@@ -54,6 +53,8 @@ class PatchView(Drawn):
     @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._point_at(self.drawing.spot_at(point_of(event.position())))  # a finger never hovers
+        if self.spot and not theme.now().presenting:  # there, the arrows turn the pages
+            self.setFocus(Qt.FocusReason.MouseFocusReason)
         super().mousePressEvent(event)
 
     @guarded
@@ -63,6 +64,7 @@ class PatchView(Drawn):
     @guarded
     def leaveEvent(self, event: QEvent) -> None:
         self._point_at(None)
+        super().leaveEvent(event)
 
     @guarded
     def focusOutEvent(self, event: QFocusEvent) -> None:
@@ -76,9 +78,7 @@ class PatchView(Drawn):
         if key in ARROWS and self.drawing.spots:
             spot = _next_spot(self.drawing.spots, spot or self._marked_spot(), *ARROWS[key])
             self._point_at(spot)
-            centre = QPointF(*spot.box.centre)
-            tip = plain_tooltip(self.spot_at(centre).tip)
-            QToolTip.showText(self.mapToGlobal(centre.toPoint()), tip, self)
+            self.tip.show_at(QPointF(*spot.box.centre))
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and spot and spot.action:
             self.clicked.emit(spot.number)
         else:

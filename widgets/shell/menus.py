@@ -14,8 +14,8 @@ Fill = Callable[[QMenu], None]
 # The names of commands, and of lists that the window fills. An empty name is a separator.
 _MENUS = {
     "&File": (
-        "new", "open", "recent", "unsaved", "", "save", "save_as", "save_recording", "save_lesson",
-        "", "save_student", "export", "plugins", "", "quit",
+        "new", "open", "open_pictures", "recent", "unsaved", "", "save", "save_as",
+        "save_recording", "save_lesson", "", "save_student", "export", "plugins", "", "quit",
     ),
     "&Edit": ("undo", "redo", "", "paste", "", "another"),
     "&Training": (

@@ -31,6 +31,12 @@ class _Picture(QWidget):
             self._screen.point_at(event.position() * self._screen.scale / self.scale)
 
     @guarded
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if not self.copy and event.button() == Qt.MouseButton.LeftButton:
+            self._screen.keep_at(event.position() * self._screen.scale / self.scale)
+        event.ignore()
+
+    @guarded
     def leaveEvent(self, event: QEvent) -> None:
         self._screen.point_at(None)
 

@@ -10,7 +10,7 @@ from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from explorer.files.photos import PICTURE_SUFFIXES, decoded_picture, read_photo
+from explorer.files.photos import PHOTO_SIDE, PICTURE_SUFFIXES, decoded_picture, read_photo
 from explorer.files.picture_sets.folders import UNPACKED_SIDE
 from explorer.hub.catalogue import OFFERED, VIT, megabytes
 from explorer.hub.folders import is_downloaded
@@ -23,7 +23,6 @@ from explorer.tasks.kinds.pictures import Pictures
 from widgets.kit.overlays import Notice
 
 PICTURE_PATTERNS = " ".join(f"*{suffix}" for suffix in PICTURE_SUFFIXES)
-_LEAST_SIDE = 896  # pixels; a larger photo is read smaller, which is quicker
 
 
 def is_photo(path: Path) -> bool:
@@ -33,7 +32,7 @@ def is_photo(path: Path) -> bool:
 
 def _decoded(data: bytes) -> Pixels:
     try:
-        return np.array(decoded_picture(data, _LEAST_SIDE))
+        return np.array(decoded_picture(data, PHOTO_SIDE))
     except BadInputError as error:
         raise BadInputError(f"The picture cannot be read: {error}") from None
 
@@ -51,10 +50,17 @@ class Photos:
             self._folder = Path(name).parent
             self.open(Path(name))
 
+    def choose_folder(self) -> None:
+        """To train on. It has a folder of pictures for each class."""
+        title = "A folder with a folder of pictures for each class"
+        if name := QFileDialog.getExistingDirectory(self.window, title, str(self._folder)):
+            self._folder = Path(name).parent
+            self.session.importer.open(Path(name))
+
     def open(self, path: Path) -> None:
         """One of a folder's own pictures is read as the folder was, so the task knows it again."""
         is_folder = isinstance(self.session.task, Pictures)
-        self._read(partial(read_photo, path, UNPACKED_SIDE if is_folder else _LEAST_SIDE))
+        self._read(partial(read_photo, path, UNPACKED_SIDE if is_folder else PHOTO_SIDE))
 
     def paste(self, image: QImage) -> None:
         file = QBuffer()
@@ -78,12 +84,17 @@ class Photos:
 
     def _without_picture_task(self, pixels: Pixels) -> None:
         """Nothing is opened or downloaded until the offer is accepted."""
-        vit, label = OFFERED[VIT], "Show it"
+        vit, label = OFFERED[VIT], "Open it"
         words = (
-            f"This task has no pictures. {vit.title}, a published vision transformer, can say "
-            "what this one shows, in an experiment of its own."
+            f"The open experiment does not use pictures. {vit.title}, a published vision "
+            "transformer, can say what your photo shows."
         )
         if not is_downloaded(VIT):
             label = f"Download ({megabytes(vit.bytes)})"
-            words += " It is downloaded once, and the picture stays on this machine."
-        self.notice.tell(words, {label: partial(show_to_vit, self.session, pixels, self._begin)})
+            words += " It is downloaded once, and the photo stays on this machine."
+        self.notice.tell(words, {label: partial(self._accept_vit, pixels)})
+
+    def _accept_vit(self, pixels: Pixels) -> None:
+        show_to_vit(self.session, pixels, self._begin)
+        if not is_downloaded(VIT):
+            self.session.downloads.begin(VIT)

@@ -175,6 +175,7 @@ class Window(QMainWindow):
             "redo": partial(self._undo_or_redo, session.redo),
             "new": files.new,
             "open": files.choose_and_open,
+            "open_pictures": files.photos.choose_folder,
             "paste": files.paste,
             "save": files.save,
             "save_as": files.save_as,

@@ -5,7 +5,7 @@ from typing import Literal
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics
-from PySide6.QtWidgets import QBoxLayout, QSizePolicy
+from PySide6.QtWidgets import QBoxLayout, QMenu, QSizePolicy
 
 from explorer.analysis.diagnoses import Diagnosis
 from explorer.files.presets import presets
@@ -15,11 +15,12 @@ from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.spec.run import Entrant
 from widgets.kit import theme
-from widgets.kit.controls import Button, Label
+from widgets.kit.controls import Button, Label, MenuButton
 from widgets.kit.layouts import STRETCH, Box, column, row
+from widgets.kit.menus import add_menu_item
 from widgets.kit.plain_text import set_tooltip
 
-Detail = Literal["title", "buttons", "evidence"]  # each with all before it
+Detail = Literal["title", "menu", "buttons", "evidence"]  # a menu stands in for the buttons
 
 
 @cache
@@ -45,16 +46,20 @@ class DiagnosisNote(Box):
         self.title.setProperty("thin", True)
         self.remedy = Button("", self._apply, "small")
         self.lesson = Button("Lesson  ›", self._open_lesson, "link")
-        for button in (self.remedy, self.lesson):
+        self.menu = MenuButton("Try ▾", self._offer, "link", tip="What should help")
+        for button in (self.remedy, self.lesson, self.menu):
             button.setProperty("control", True)
         self._buttons = row(self.remedy, self.lesson, STRETCH, spacing=2)
         self._buttons.setAlignment(self.lesson, Qt.AlignmentFlag.AlignLeft)
         if in_one_row:
             self.title.setWordWrap(False)
             self.title.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
-            super().__init__(column(row(self.title, self._buttons), self.evidence, spacing=1))
+            super().__init__(
+                column(row(self.title, self.menu, self._buttons), self.evidence, spacing=1)
+            )
         else:
-            super().__init__(column(self.title, self.evidence, self._buttons, spacing=3))
+            heading = row((self.title, 1), self.menu, spacing=0)
+            super().__init__(column(heading, self.evidence, self._buttons, spacing=3))
         self._shown: tuple[Entrant, Diagnosis] | None = None
 
     def show_diagnosis(
@@ -65,13 +70,15 @@ class DiagnosisNote(Box):
         self.title.show_text(title, "warn" if diagnosis.is_fault else "small")
         set_tooltip(self.title, diagnosis.evidence)
         self.evidence.show_text(diagnosis.evidence if detail == "evidence" else "")
-        has_lesson = bool(diagnosis.lesson) and detail != "title" and not theme.now().presenting
+        self.menu.setVisible(detail == "menu" and bool(remedy or diagnosis.lesson))
+        has_buttons = detail in ("buttons", "evidence")
+        has_lesson = bool(diagnosis.lesson) and has_buttons and not theme.now().presenting
         self.lesson.setVisible(has_lesson)
         if has_lesson:
             invitation = f"Open the lesson “{_title_of(diagnosis.lesson)}”"
             self.lesson.setAccessibleName(invitation)
             set_tooltip(self.lesson, f"{invitation}. Undo brings you back here.")
-        self.remedy.setVisible(remedy is not None and detail != "title")
+        self.remedy.setVisible(remedy is not None and has_buttons)
         if remedy:
             lines = _wrapped(remedy.text, self.remedy.fontMetrics(), width - theme.px(20))
             self.remedy.show_text("\n".join(lines))
@@ -80,6 +87,17 @@ class DiagnosisNote(Box):
         needed = self.remedy.sizeHint().width() + self.lesson.sizeHint().width()
         across, down = QBoxLayout.Direction.LeftToRight, QBoxLayout.Direction.TopToBottom
         self._buttons.setDirection(down if has_lesson and needed >= width else across)
+
+    def _offer(self, menu: QMenu) -> None:
+        if not self._shown:
+            return
+        diagnosis = self._shown[1]
+        if diagnosis.remedy:
+            add_menu_item(menu, diagnosis.remedy.text, self._apply, tip=diagnosis.evidence)
+        if diagnosis.lesson:
+            add_menu_item(
+                menu, f"Open the lesson “{_title_of(diagnosis.lesson)}”", self._open_lesson
+            )
 
     def _apply(self) -> None:
         if self._shown and (remedy := self._shown[1].remedy):

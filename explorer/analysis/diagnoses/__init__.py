@@ -67,6 +67,8 @@ def _likely_causes(case: Case) -> list[Diagnosis]:
     """A design that does not suit the task is only suspected, so success speaks against it."""
     if case.task.writes:  # no model names most of a text's next tokens
         return []
+    if learning.is_solved_within_noise(case):
+        return []
     if nearly := learning.unsteady(case) or learning.uneven_seeds(case):
         return [nearly]
     unsuited = pictures.unsuited(case) if case.task.shape.grid else design.unsuited(case)

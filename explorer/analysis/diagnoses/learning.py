@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from explorer.analysis import curves
+from explorer.analysis import curves, trust
 from explorer.analysis.diagnoses import remedies
 from explorer.analysis.diagnoses.case import Case, Diagnosis, Remedy
 from explorer.analysis.frozen import joint_lock, locks_by_part
@@ -170,6 +170,12 @@ def uneven_seeds(case: Case) -> Diagnosis | None:
         f"The slowest has {min(scores):.0%}."
     )
     return Diagnosis("Some seeds need longer", evidence, remedies.longer_training(case))
+
+
+def is_solved_within_noise(case: Case) -> bool:
+    """Whether it has had the solution, and has since lost no more than the score's uncertainty."""
+    best, now = float(case.between("accuracy", 0, 1).max()), case.now["accuracy"]
+    return best >= SOLVED and best - now <= trust.uncertainty(now, case.task.spec)
 
 
 def unsteady(case: Case) -> Diagnosis | None:

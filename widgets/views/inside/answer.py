@@ -27,7 +27,7 @@ from widgets.kit.plain_text import set_tooltip
 from widgets.kit.titled import TitledCard
 from widgets.views.example.card import ExampleCard
 from widgets.views.inside.page import Page, Questions
-from widgets.views.inside.pointing import PointingView
+from widgets.views.pointing import PointingView
 
 _LOOK_MILLISECONDS = 150
 _REACH = "How far from itself a patch looks, on average. Click a head."

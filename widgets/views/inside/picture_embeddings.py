@@ -23,7 +23,7 @@ from widgets.kit.layouts import STRETCH, column, row
 from widgets.kit.titled import TitledCard
 from widgets.views.inside.embeddings import POSITION_TITLES, positions_question, why_absent
 from widgets.views.inside.page import Page, Questions
-from widgets.views.inside.pointing import PointingView
+from widgets.views.pointing import PointingView
 
 _LIKENESS = "Each small map stands at one {noun}, and shows how alike its vector is to all others."
 _BY_OFFSET = "The same, with every patch moved to the marked middle."

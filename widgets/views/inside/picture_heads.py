@@ -6,6 +6,7 @@ from functools import partial
 from explorer.analysis.questions import ExampleResult, HeadMeasures, MeasureHeads
 from explorer.drawing.patch_messages import draw_patch_messages
 from explorer.drawing.picture_wall import draw_wall
+from explorer.drawing.short_forms import percent
 from explorer.figures import maps
 from explorer.figures.on_pictures import attention_on_picture, scale_of_heads
 from explorer.session.frame import Frame
@@ -17,9 +18,9 @@ from widgets.charts.patch_view import PatchView
 from widgets.kit import theme
 from widgets.views.inside.all_heads import HeadsCard
 from widgets.views.inside.head_controls import HeadControls, describe_head
-from widgets.views.inside.pointing import PointingView
+from widgets.views.pointing import PointingView
 
-_POINT = "Point at a patch to see where it looks, and click to keep it."
+_POINT = "Point at a patch to see where it looks. Click to keep it, and then point to read weights."
 _MESSAGES = "Each patch sends its value to the marked one. The heaviest messages are drawn."
 
 
@@ -41,7 +42,8 @@ class HeadPictures(HeadsCard):
             result.probabilities[0],
             "With changes, it" if frame.intervention(runs) else "It",
         )
-        return f"{changed} answers “{frame.task.classes[answer.argmax()]}” ({answer.max():.0%})."
+        name, chance = frame.task.classes[answer.argmax()], percent(float(answer.max()))
+        return f"{changed} answers “{name}” ({chance})."
 
     def _show_grid(
         self, frame: Frame, runs: ModelRuns, result: ExampleResult, scored: HeadMeasures | None

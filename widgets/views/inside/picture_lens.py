@@ -11,7 +11,7 @@ from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from widgets.views.inside.lens import LensAndTerms
 from widgets.views.inside.page import Questions
-from widgets.views.inside.pointing import PointingView
+from widgets.views.pointing import PointingView
 
 _LENS = (
     "The model's own read-out, applied after each layer. Under each picture is its answer. The "

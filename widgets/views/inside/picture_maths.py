@@ -5,7 +5,12 @@ from functools import partial
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import ExampleResult
 from explorer.drawing.picture_wall import draw_wall
-from explorer.figures.on_pictures import grid_read_by, mixing_on_picture, receptive_fields
+from explorer.figures.on_pictures import (
+    grid_read_by,
+    is_circular,
+    mixing_on_picture,
+    receptive_fields,
+)
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
@@ -14,12 +19,13 @@ from widgets.kit.controls import Label
 from widgets.kit.layouts import Box, row
 from widgets.kit.titled import TitledCard
 from widgets.views.inside.maths import MathsPage
-from widgets.views.inside.pointing import PointingView
+from widgets.views.pointing import PointingView
 
 _FIELD = (
     "The pixels from which any path leads to the marked place. Layers that add none are left out. "
     "Point at a place to follow it, and click to keep it."
 )
+_CIRCULAR = "With circular padding, a kernel that passes an edge reads on at the opposite one."
 _COMPUTED = "These weights are worked out anew for each picture."
 _FIXED = "This is the same for every picture."
 _PATHS = "The colour shows which places it can read."
@@ -34,8 +40,10 @@ class PictureMathsPage(MathsPage):
         self.fields = PointingView(session, "The receptive field")
         self.about_mixing = Label("", "muted", wrap=True)
         left = TitledCard("What this layer reads", (self.mixing, 1), self.about_mixing)
-        about = Label(_FIELD, "muted", wrap=True)
-        right = TitledCard("The receptive field, layer by layer", (self.fields, 1), about)
+        self.about_fields = Label(_FIELD, "muted", wrap=True)
+        right = TitledCard(
+            "The receptive field, layer by layer", (self.fields, 1), self.about_fields
+        )
         self._on_pictures = Box(row((left, 2), (right, 3), spacing=8))
         self._stack.addWidget(self._on_pictures)
 
@@ -57,6 +65,8 @@ class PictureMathsPage(MathsPage):
         if not (MIXING.name in tensors or "weights" in tensors):
             about = _PATHS
         self.about_mixing.setText(f"{layer.mixing} {about}")
+        wraps = any(map(is_circular, runs.model.layers))
+        self.about_fields.setText(f"{_FIELD} {_CIRCULAR}" if wraps else _FIELD)
         fields = receptive_fields(frame.shown, runs.model)
         self.fields.show_drawing(partial(draw_wall, fields, scale=fields[0].shading))
 

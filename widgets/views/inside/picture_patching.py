@@ -19,7 +19,7 @@ from widgets.kit.layouts import column, row
 from widgets.kit.titled import TitledCard
 from widgets.views.inside.page import Page, Questions
 from widgets.views.inside.patching import patching_question, patching_questions
-from widgets.views.inside.pointing import PointingView
+from widgets.views.pointing import PointingView
 
 _HOW = (
     "The second picture is run with one square of one layer's output taken from the first. The "

@@ -12,7 +12,7 @@ from PySide6.QtGui import (
     QPaintEvent,
     QResizeEvent,
 )
-from PySide6.QtWidgets import QApplication, QLineEdit, QSizePolicy, QToolTip, QWidget
+from PySide6.QtWidgets import QApplication, QLineEdit, QSizePolicy, QWidget
 
 from explorer.drawing.glide import TICK_MILLISECONDS, Glide
 from explorer.drawing.marks import Cells, Drawing, Group, Spot
@@ -30,9 +30,10 @@ from explorer.session.long_wait import LongWait
 from explorer.spec import limits
 from widgets.kit import theme
 from widgets.kit.guard import guarded
+from widgets.kit.live_tip import LiveTip
 from widgets.kit.painting import paint, point_of, rect_of
-from widgets.kit.plain_text import plain_tooltip
 from widgets.views.example.on_screen import ScreenCanvas
+from widgets.views.pointing import tip_with_advice
 
 
 class ScreenView(QWidget):
@@ -48,6 +49,7 @@ class ScreenView(QWidget):
         self._asked = ProbeRequests()
         self._page: object = None  # the one that was last announced
         self._feedback = ""  # on an answer, as it was last announced
+        self._tip = LiveTip(self, self._tip_at)
         self._glide = Glide()
         self._timer = QTimer(self, interval=TICK_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._move_on)
@@ -95,6 +97,7 @@ class ScreenView(QWidget):
             self._end_typing()
         self._redraw()
         self._place_canvas()
+        self._tip.refresh()
         self._describe(playing=frame.playing)
 
     def _place_canvas(self) -> None:
@@ -199,15 +202,25 @@ class ScreenView(QWidget):
             self.player.session.select(pointed=spot.patch)
         return spot
 
+    def keep_at(self, point: QPointF) -> None:
+        """The panes stay with the patch that is there, or follow the pointer again if they did."""
+        session = self.player.session
+        if patch := self.point_at(point).patch:
+            session.select(kept=None if session.selection.is_kept(patch) else patch)
+
+    def _tip_at(self, point: QPointF) -> str:
+        return tip_with_advice(self.spot_at(point), self.player.session.selection)
+
     @guarded
     def leaveEvent(self, event: QEvent) -> None:
+        self._tip.forget()
         self.point_at(None)
 
     @guarded
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self.mouse_moved.emit()
         spot = self.point_at(event.position())
-        QToolTip.showText(event.globalPosition().toPoint(), plain_tooltip(spot.tip), self)
+        self._tip.show_at(event.position())
         self.setCursor(
             Qt.CursorShape.PointingHandCursor if spot.action else Qt.CursorShape.ArrowCursor
         )
@@ -217,6 +230,8 @@ class ScreenView(QWidget):
         spot, player = self.spot_at(event.position()), self.player
         if event.button() != Qt.MouseButton.LeftButton or not spot.action:
             event.ignore()
+        elif spot.patch:
+            self.keep_at(event.position())
         elif spot.action == "guess":
             player.make_guess(spot.number)
         elif spot.action == "count":

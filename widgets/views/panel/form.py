@@ -76,7 +76,7 @@ def show_number(setting: Setting, value: Any) -> str:
 def read_number(setting: Setting, text: str) -> Any:
     """What is no number goes on to be refused."""
     text = text.strip().lower()
-    if setting.display.off and text in (setting.display.off, ""):
+    if setting.display.off and text in (setting.display.off, setting.display.off.split()[0], ""):
         return None if setting.optional else 0
     try:
         value = parse_number(text, whole=setting.type is int)
@@ -309,8 +309,16 @@ class Form(QWidget):
                 place += 1
                 row_.setVisible(wanted)
                 row_.setEnabled(setting.name not in self.fixed)
+                row_.setting = setting
                 row_.show_value(value)
         self.more.setVisible(foldable)
+
+    def name_off(self, name: str, words: str) -> None:
+        """Say in other words what a setting's 0 stands for, where that depends on the task."""
+        self.settings = [
+            replace(x, display=replace(x.display, off=words)) if x.name == name else x
+            for x in self.settings
+        ]
 
     def _toggle(self) -> None:
         self.more.show_text("Less" if self.more.isChecked() else "More")

@@ -130,6 +130,8 @@ class ModelEditor(QWidget):
                 self.whole.omitted.add("tied")
             if not size.pools(model, shape):
                 self.whole.omitted.add("readout")
+        if race_shape and race_shape.grid:
+            self.embedding.name_off("patch", f"usual {race_shape.grid.side}")
         self.caution.show_text(" ".join(fit.cautions(model, shape)) if shape else "")
         for form in (self.embedding, self.whole):
             form.fixed = NETWORK_SETTINGS if self._inherits_layers else ()

@@ -118,6 +118,7 @@ class ModelSection(QWidget):
         self.rows: list[ModelRow] = []
         self.open_colour: str | None = None  # a model's colour outlasts its name and its place
         self._alone: str | None = None
+        self._chosen = ""  # the name of the selected model, as last seen
         self._rows = column(spacing=0)
         self.add = MenuButton(
             "+ Add model", self._offer, "link", tip="Start a new model from a template"
@@ -141,6 +142,13 @@ class ModelSection(QWidget):
         shape = draft_shape(self.session)
         for row_, model in zip(self.rows, draft.models, strict=True):
             row_.show_draft(draft, shape, is_open=model.colour == self.open_colour)
+
+    def follow_selection(self) -> None:
+        """If a model is open, it is the one that was last chosen, here or in a view."""
+        before, self._chosen = self._chosen, self.session.selection.model
+        if self.open_colour and self._chosen != before:
+            colours = {x.name: x.colour for x in self.session.document.state.draft.models}
+            self.open_colour = colours.get(self._chosen, self.open_colour)
 
     def toggle(self, index: int) -> None:
         model = self.session.document.state.draft.models[index]

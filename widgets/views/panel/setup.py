@@ -79,6 +79,7 @@ class SetupPanel(QWidget):
     def refresh(self) -> None:
         document = self.session.document
         state = document.state
+        self.models.follow_selection()
         shown = state, document.refusal, self.models.open_colour, TASKS.own, REWARDS.own
         if shown == self._shown:
             return

@@ -166,6 +166,8 @@ class Card(Box):
             detail: Detail = "buttons" if tall >= theme.px(215) else "title"
             if tall * width >= theme.px(400) * theme.px(300):
                 detail = "evidence"
+            elif frame.task.shape.grid and tall < theme.px(400):  # a picture cannot be flattened
+                detail = "menu"
             detail = "title" if theme.now().presenting else detail
             self.diagnosis.show_diagnosis(runs, found, found.title, detail, width)
 
@@ -223,7 +225,7 @@ class Card(Box):
             measured += f"\n{unsure}: where the true score may lie, since it rests on few rows."
         run = runs.entrant.runs[0]
         set_tooltip(self.facts, "\n".join(filter(None, [new_tokens_note(run), old_task_note(run)])))
-        set_tooltip(self.heading, f"{model.name}\n{measured}\n{mixing}")
+        set_tooltip(self.heading, f"{model.name}: {parameters[0]}\n{measured}\n{mixing}")
 
     def _tune(self) -> None:
         if self._shown:

@@ -1,5 +1,6 @@
 """A card's first two lines: the model's name, its score, and a detail."""
 
+import re
 from collections.abc import Sequence
 
 from explorer.drawing.marks import Drawing
@@ -7,6 +8,11 @@ from explorer.drawing.symbols import draw_marker
 from explorer.drawing.text import width_of
 from widgets.kit import theme
 from widgets.kit.painting import Painted
+
+
+def _in_thousands(words: str) -> str:
+    """With "7k" for "7,347". A step's number stays exact, since it does not lead its words."""
+    return re.sub(r"^\d+,\d{3}(?= )", lambda x: f"{int(x[0].replace(',', '')) / 1000:.0f}k", words)
 
 
 class CardHeading(Painted):
@@ -50,6 +56,9 @@ class CardHeading(Painted):
         draw_marker(drawing, (px(7), heights[0]), colour, px(5))
         most = rights[0] - left - 2
         drawing.text((left, heights[0]), name, px(15), bold=True, most=most, least=px(11))
-        if span(detail, 12, bold=False) > rights[1]:
-            detail = brief
-        drawing.text((0, heights[1]), detail, px(12), "muted", most=rights[1], shrink=False)
+        shortest = _in_thousands(brief)
+        fitting = (x for x in (detail, brief) if span(x, 12, bold=False) <= rights[1])
+        detail = next(fitting, shortest)
+        if detail[:1].isdigit() and width_of(detail, px(10)) > rights[1]:
+            return  # a count that is cut short says nothing, and the tooltip has it
+        drawing.text((0, heights[1]), detail, px(12), "muted", most=rights[1], least=px(10))

@@ -25,6 +25,7 @@ from explorer.spec.model import HeadName
 from widgets.charts.drawn import Drawn
 from widgets.charts.patch_view import PatchView
 from widgets.kit import theme
+from widgets.views.pointing import PointingView
 
 
 class CardPicture:
@@ -32,12 +33,11 @@ class CardPicture:
 
     def __init__(self, session: Session) -> None:
         self.session = session
-        self.answer, self.map = Drawn("Answer"), PatchView("Map")
+        self.answer, self.map = Drawn("Answer"), PointingView(session, "Map")
         self.heads = PatchView("Attention weights of each head")
         for part in (self.answer, self.heads):
             part.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.map.pointed.connect(self._follow_pointer)
-        self.map.clicked.connect(self._pick_patch)
+        self.map.clicked.connect(self._pick_model)
         self.heads.clicked.connect(self._pick_head)
         self._runs: ModelRuns | None = None
 
@@ -86,15 +86,9 @@ class CardPicture:
         tips = [f"{maps.head_label(model, x)}: where the marked patch looks" for x in model.heads]
         self.heads.show_drawing(partial(_draw_heads, pictures, tips))
 
-    def _follow_pointer(self) -> None:
-        self.session.select(pointed=self.map.spot.patch if self.map.spot else None)
-
-    def _pick_patch(self, position: int) -> None:
-        runs, picture = self._runs, self.map.picture
-        if runs and picture and picture.grid and (grid := runs.task.shape.grid):
-            token, selection = grid.position_of(position, picture.grid), self.session.selection
-            is_marked = (selection.model, selection.token) == (runs.model.name, token)
-            self.session.select(model=runs.model.name, token=None if is_marked else token)
+    def _pick_model(self) -> None:
+        if self._runs:
+            self.session.select(model=self._runs.model.name)
 
     def _pick_head(self, index: int) -> None:
         if self._runs:

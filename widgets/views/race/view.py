@@ -199,7 +199,8 @@ class RaceView(View):
         if (count, columns) != (len(self.cards), self._columns):
             self._arrange(count, columns)
         share = 70 if two_rows else 58 if theme.now().presenting or self.height() > 750 else 63
-        if self.in_scene and self.session.playback.until == 0:  # the charts have a single point
+        has_one_point = self.in_scene and self.session.playback.until == 0  # on each chart
+        if has_one_point or (self.has_canvas and share == 63):  # a picture cannot be flattened
             share = 70
         beside = 0 < count + self.has_canvas <= 2 and self.width() > 1.6 * self.height()
         self._turn(beside=beside)

@@ -33,9 +33,12 @@ def test_so_it_is_where_a_lesson_replays_a_run_of_the_one_before(launch, tmp_pat
 def with_every_pane(task, models, copies):
     of_text = ("writing", "next", "tokens", "ballot", "votes", "before_after")
     of_tuning = ("moved", "adapter")
-    kinds = PANES.keys() - {*of_text, *of_tuning}
+    of_pictures = ("field", "reach")
+    kinds = PANES.keys() - {*of_text, *of_tuning, *of_pictures}
     if '"text"' in task:
         kinds = [*of_text, "example", "chart"]
+    elif '"shapes"' in task or '"twins"' in task:
+        kinds = {*kinds, *of_pictures} - {"clock", "rings"}  # a lesson has at most 30 scenes
     elif "lora" in models[-1]:
         kinds = [*of_tuning, "models", "diagram"]
     prompt = "Mia found " * 20
@@ -60,6 +63,7 @@ LINEAR = DECODES.replace(
     '{ kind = "cross_attention" }', '{ kind = "linear_attention" }, { kind = "gru" }'
 )
 DEEP = "{ width = 16, layers = [" + '{ kind = "attention" }, ' * 9 + "] }"
+STRIDED = ATTENDS.replace("layers = [", 'patch = 1, layers = [{ kind = "conv", stride = 3 }, ')
 TUNED = '{ start = { model = "Model 1" }, lora = 3 }'
 AWKWARD = {
     "deep and tuned": ('{ kind = "shift" }', [DEEP, *[TUNED] * 5]),
@@ -72,6 +76,8 @@ AWKWARD = {
     "a sequence": ('{ kind = "dates" }', [DECODES]),
     "running text": ('{ kind = "text", corpus = "stories", by = "stream" }', [ATTENDS, *CROWD[:3]]),
     "a large clock": ('{ kind = "modular", modulus = 128 }', [ATTENDS]),
+    "strided": ('{ kind = "shapes" }', [STRIDED]),
+    "a crowd of twins": ('{ kind = "twins" }', [*CROWD[:4], ATTENDS]),
     "a crowd": ('{ kind = "shift" }', CROWD),
 }
 

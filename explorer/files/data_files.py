@@ -9,7 +9,8 @@ from typing import Any
 from explorer.files.contents import contents_of, pictures_in
 from explorer.files.disk import same_file
 from explorer.files.scene_pictures import change_each_picture
-from explorer.files.unpacking import WORKBOOK_SUFFIXES, suffix_of
+from explorer.files.suffixes import suffix_of
+from explorer.files.unpacking import WORKBOOK_SUFFIXES
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment
 from explorer.spec.fields import canonical_word

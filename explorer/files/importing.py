@@ -20,8 +20,9 @@ from explorer.files.picture_sets.pixel_tables import PixelReading, read_pixel_ta
 from explorer.files.plugins import refuse_plugin_as_data
 from explorer.files.questions import Question
 from explorer.files.sizes import length_for_lines, sizes_for_pairs, sizes_for_rows
+from explorer.files.suffixes import suffix_of
 from explorer.files.table_or_text import SOURCE_SUFFIXES, is_running_text, table_or_text
-from explorer.files.unpacking import UnpackedFile, suffix_of, unpack
+from explorer.files.unpacking import UnpackedFile, unpack
 from explorer.spec import limits
 from explorer.spec.experiment import task_with
 from explorer.spec.problems import BadInputError

@@ -22,8 +22,9 @@ from explorer.files.opening import load_experiment
 from explorer.files.picture_sets.folders import holds_pictures
 from explorer.files.proposals import proposed_race
 from explorer.files.questions import AmbiguousDataError
+from explorer.files.suffixes import suffix_of
 from explorer.files.table_or_text import SOURCE_SUFFIXES
-from explorer.files.unpacking import DATA_SUFFIXES, WORKBOOK_SUFFIXES, suffix_of
+from explorer.files.unpacking import DATA_SUFFIXES, WORKBOOK_SUFFIXES
 from explorer.hub.folders import name_to_download
 from explorer.spec import limits
 from explorer.spec.experiment import Experiment

@@ -7,9 +7,9 @@ import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import PurePath
 
 from explorer.files.picture_sets.pixel_columns import size_limit
+from explorer.files.suffixes import suffix_of
 from explorer.files.table_or_text import table_or_text
 from explorer.files.workbooks import Sheet, first_rows, is_workbook, sheets_of
 from explorer.spec import limits
@@ -60,11 +60,6 @@ class UnpackedFile:
     def likely_sheets(self) -> list[Sheet]:
         """The sheets that may hold examples."""
         return _likely_sheets(self.sheets)
-
-
-def suffix_of(name: str) -> str:
-    """A file name's suffix in small letters, without any ".gz": ".csv" for `reviews.CSV.gz`."""
-    return PurePath(name.lower().removesuffix(".gz")).suffix
 
 
 def unpack(name: str, data: bytes, sheet: str = "") -> UnpackedFile:

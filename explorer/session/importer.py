@@ -92,6 +92,11 @@ class Importer:
                 Offer(Reading(problem=str(error)), None),
             )
 
+    def open_for(self, path: Path, kind: str, hand_to: Callable[[TaskSpec], None]) -> None:
+        """Read it as a task of this kind, which is then handed over in place of starting a race."""
+        self.open(path, {"kind": kind})
+        self.hand_to = hand_to
+
     def begin(self, data: DataFile, chosen: Mapping[str, Any] | None = None) -> None:
         """Settings are `chosen` only for the open experiment's own task."""
         self.data, self.offer, self.chosen = data, None, dict(chosen or {})

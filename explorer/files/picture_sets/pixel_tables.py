@@ -27,7 +27,7 @@ from explorer.files.picture_sets.pixel_shapes import (
     shapes_for,
 )
 from explorer.files.questions import MAX_ANSWERS, Answer, Question, whole_text_answer
-from explorer.files.unpacking import suffix_of
+from explorer.files.suffixes import suffix_of
 from explorer.spec.patches import BRIGHTEST, Pixels
 from explorer.spec.problems import BadInputError
 from explorer.tasks.notes import counted, left_out_notes, quoted_list

@@ -49,9 +49,10 @@ class FileButton(Button):
             chosen = {"kind": task.kind} | ({"targets": "answer"} if has_answers else {})
             session.importer.open(Path(name), chosen)
         elif isinstance(task, PicturesSpec):  # which may be slow to read, or raise a question
-            session.importer.open(Path(name), {"kind": task.kind})
-            session.importer.hand_to = lambda read: session.edit(
-                partial(use_pictures_in, where=owner, pictures=read)
+            session.importer.open_for(
+                Path(name),
+                task.kind,
+                lambda read: session.edit(partial(use_pictures_in, where=owner, pictures=read)),
             )
         else:  # a test set or a variant, which is read as the task is
             self._commit(name)

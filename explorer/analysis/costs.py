@@ -10,8 +10,9 @@ from explorer.analysis.frozen import locks_by_part
 from explorer.analysis.preferences import comparisons_of, pairs_in_a_step
 from explorer.spec import size
 from explorer.spec.layers import Cost
-from explorer.spec.model import Model, Shape, in_decoder
+from explorer.spec.model import Model, in_decoder
 from explorer.spec.run import RunSpec
+from explorer.spec.shape import Shape
 from explorer.spec.training import Training
 from explorer.tasks.registry import task_of
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from explorer.spec import size
 from explorer.spec.adapters import is_adapter
-from explorer.spec.model import Model, Shape
+from explorer.spec.model import Model
+from explorer.spec.shape import Shape
 from explorer.spec.weights import part_of, trainable_count, weight_shapes
 
 _MOST_NAMED = 6  # weights, in a description

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import Example, Question
-from explorer.spec.model import Model, Shape
+from explorer.spec.model import Model
 from explorer.spec.patches import PatchGrid
+from explorer.spec.shape import Shape
 from explorer.spec.training import Intervention
 
 

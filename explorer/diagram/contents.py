@@ -13,8 +13,9 @@ from explorer.session.shown_example import ShownExample
 from explorer.spec import size
 from explorer.spec.explanation import INPUT, NamedTensor, Sketch
 from explorer.spec.layers import LayerSpec, Links
-from explorer.spec.model import HeadName, Model, Shape, in_decoder
+from explorer.spec.model import HeadName, Model, in_decoder
 from explorer.spec.patches import PatchGrid
+from explorer.spec.shape import Shape
 
 STREAM = NamedTensor("output", "The stream")
 _WIDE = 256  # wider models have a few huge numbers, which would leave the rest of a map blank

@@ -15,7 +15,8 @@ from explorer.diagram.start import start_in_words
 from explorer.drawing import theme
 from explorer.drawing.geometry import Rect
 from explorer.spec.explanation import Panel
-from explorer.spec.model import HeadName, Model, Shape, in_decoder, layer_where
+from explorer.spec.model import HeadName, Model, in_decoder, layer_where
+from explorer.spec.shape import Shape
 
 LEAST_WIDTH, LEAST_HEIGHT = 900, 400  # the room that the diagram is designed for
 PADDING, HEAD_LABEL = 8, 14

@@ -12,7 +12,8 @@ from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing, Spot
 from explorer.drawing.symbols import draw_marker
 from explorer.drawing.text import widest, width_of
-from explorer.spec.model import Model, Shape
+from explorer.spec.model import Model
+from explorer.spec.shape import Shape
 
 _GAPS = 56  # between a list's three columns
 

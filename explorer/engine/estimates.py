@@ -10,9 +10,10 @@ from explorer.analysis.reinforcing import measured_samples
 from explorer.layers.own.spec import own_layers
 from explorer.processes.worker_process import usable_cores
 from explorer.spec import size
-from explorer.spec.model import Model, Shape
+from explorer.spec.model import Model
 from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.run import RunSpec
+from explorer.spec.shape import Shape
 from explorer.tasks.data import held_out
 from explorer.tasks.registry import task_of
 from explorer.tasks.scoring import HELD_OUT_ROWS, TEST_ROWS

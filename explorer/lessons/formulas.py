@@ -12,8 +12,9 @@ from explorer.spec import reach, size
 from explorer.spec.fields import did_you_mean
 from explorer.spec.layers import Cost
 from explorer.spec.lesson import Figure
-from explorer.spec.model import Model, Shape
+from explorer.spec.model import Model
 from explorer.spec.run import Entrant
+from explorer.spec.shape import Shape
 from explorer.spec.weights import trainable_count
 from explorer.tasks.baselines import baselines, counting_baselines
 from explorer.tasks.registry import task_of

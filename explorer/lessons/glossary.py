@@ -22,7 +22,7 @@ class Term:
 
 
 TERMS = (
-    Term("token", "a piece of the input: a word, a digit or part of a picture"),
+    Term("token", "one piece of the input, such as a word or part of a picture"),
     Term("attention", "a layer in which each token takes a weighted mix of what the tokens hold"),
     Term("head", "one copy of attention; a layer may run several side by side"),
     Term("query", "the numbers with which a token says what it looks for", "quer(?:y|ies)"),

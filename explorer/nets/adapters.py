@@ -8,7 +8,8 @@ from torch.nn import functional
 
 from explorer.layers.conv.on_pictures import Filters
 from explorer.spec.adapters import linear_maps
-from explorer.spec.model import Model, Shape
+from explorer.spec.model import Model
+from explorer.spec.shape import Shape
 
 
 def add_adapters(network: nn.Module, model: Model, shape: Shape, seed: int) -> None:

@@ -9,8 +9,9 @@ from explorer.layers.registry import recipe_of
 from explorer.nets import network, patches
 from explorer.nets.adapters import add_adapters
 from explorer.spec.layers import LayerSpec, Place
-from explorer.spec.model import Model, Shape
+from explorer.spec.model import Model
 from explorer.spec.patches import PatchGrid
+from explorer.spec.shape import Shape
 from explorer.spec.size import pools
 
 

@@ -14,8 +14,9 @@ from explorer.spec import edits, fit, limits, size
 from explorer.spec.experiment import Experiment, task_with
 from explorer.spec.lineage import as_built
 from explorer.spec.match import match_size
-from explorer.spec.model import AUGMENTATIONS, Model, Shape
+from explorer.spec.model import AUGMENTATIONS, Model
 from explorer.spec.problems import BadInputError, Problem, Where
+from explorer.spec.shape import Shape
 from explorer.spec.start import Start
 from explorer.spec.task import TASKS, Sized, TaskSpec
 from explorer.spec.weight_edits import with_start

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from explorer.session.compound_edits import shape_of
 from explorer.session.session import Session
-from explorer.spec.model import Model, Shape
+from explorer.spec.model import Model
+from explorer.spec.shape import Shape
 from explorer.tasks.registry import task_of
 
 

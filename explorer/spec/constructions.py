@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from explorer.spec import limits
-from explorer.spec.model import Model, NamedWeights, Shape
+from explorer.spec.model import Model, NamedWeights
 from explorer.spec.problems import BadInputError
+from explorer.spec.shape import Shape
 from explorer.spec.task import TaskSpec
 from explorer.spec.weights import weight_shapes
 

@@ -7,9 +7,10 @@ import numpy as np
 from explorer.spec import limits, memory, reach
 from explorer.spec.adapters import linear_maps
 from explorer.spec.layers import LAYERS, SoftmaxAttentionLayer
-from explorer.spec.model import Model, Shape, in_decoder, layer_where
+from explorer.spec.model import Model, in_decoder, layer_where
 from explorer.spec.patches import PatchGrid
 from explorer.spec.problems import Problem
+from explorer.spec.shape import Shape
 from explorer.spec.training import Change
 from explorer.spec.weights import trainable_count
 

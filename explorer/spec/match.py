@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 from explorer.spec import limits, size
 from explorer.spec.layers import LayerSpec
-from explorer.spec.model import Model, Shape
+from explorer.spec.model import Model
+from explorer.spec.shape import Shape
 
 
 def match_size(model: Model, shape: Shape, parameters: int) -> Model:

@@ -1,7 +1,8 @@
 """The memory that a run needs, and the setting that would make it fit."""
 
 from explorer.spec import size
-from explorer.spec.model import Model, Shape
+from explorer.spec.model import Model
+from explorer.spec.shape import Shape
 from explorer.spec.weights import trainable_count
 
 USUAL_RANK = 4

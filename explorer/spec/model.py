@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, get_args
 
@@ -18,6 +18,7 @@ from explorer.spec.kinds import KindSpec
 from explorer.spec.layers import Layer, LayerSpec, Place, SoftmaxAttentionLayer
 from explorer.spec.lent import Lent
 from explorer.spec.patches import PatchGrid
+from explorer.spec.shape import Shape
 from explorer.spec.start import Beginning, Start, begins_with
 from explorer.spec.training import Change
 from explorer.spec.votes import MOST_VOTES, Vote
@@ -45,25 +46,6 @@ def _one_or_several_races(given: object) -> str | tuple[str, ...]:
 
 
 OneOrSeveralRaces = Annotated[str | tuple[str, ...], PlainValidator(_one_or_several_races)]
-
-
-@dataclass(frozen=True)
-class Shape:
-    """What a model needs to know about a task."""
-
-    length: int  # of the longest input, in tokens
-    answers: int  # for that input
-    vocabulary: tuple[int, ...]  # for each field of a token
-    classes: int
-    pooled: bool  # one answer for the whole sequence
-    next_token: bool = False
-    augmentations: tuple[str, ...] = ()
-    sequence: bool = False  # the answers have their own length, so only a decoder can give them
-    writes: bool = False  # it is a text, which a model can go on writing
-    answers_are_tokens: bool = False  # with the same names and numbers
-    grid: PatchGrid | None = None  # of pictures, whose tokens are patches and have no vocabulary
-    cells: int = 0  # along each side of a picture that has an answer for each cell
-    usual_patch: int = 0  # for a model that names none
 
 
 class FoundStart:

@@ -7,8 +7,9 @@ from pydantic import Field
 
 from explorer.spec import limits
 from explorer.spec.layers import Layer, LayerSpec, SoftmaxAttentionLayer
-from explorer.spec.model import Colour, HeadName, Model, Position, Shape
+from explorer.spec.model import Colour, HeadName, Model, Position
 from explorer.spec.patches import PatchGrid
+from explorer.spec.shape import Shape
 
 
 class PretrainedModel(Model):

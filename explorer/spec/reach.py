@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.spec.layers import LayerSpec, Links
-from explorer.spec.model import Model, Shape
+from explorer.spec.model import Model
 from explorer.spec.patches import PatchGrid
+from explorer.spec.shape import Shape
 from explorer.spec.size import pools
 
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 from explorer.spec.adapters import adapters_cost
 from explorer.spec.layers import Cost, linear
-from explorer.spec.model import Model, Shape, in_decoder
+from explorer.spec.model import Model, in_decoder
+from explorer.spec.shape import Shape
 
 BYTES = 4  # of one number
 

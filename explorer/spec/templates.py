@@ -3,8 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from explorer.spec.model import Model, Shape
+from explorer.spec.model import Model
 from explorer.spec.patches import PatchGrid
+from explorer.spec.shape import Shape
 
 _ATTENTION, _MLP, _LSTM = {"kind": "attention"}, {"kind": "mlp"}, {"kind": "lstm"}
 _MODERN = {"normaliser": "rms", "activation": "silu"}

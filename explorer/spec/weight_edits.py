@@ -8,8 +8,9 @@ import numpy as np
 from explorer.spec import edits, limits
 from explorer.spec.experiment import Experiment
 from explorer.spec.lineage import NETWORK_SETTINGS, OWN_SETTINGS, ancestors, as_built
-from explorer.spec.model import TIED_NAMES, Model, Shape
+from explorer.spec.model import TIED_NAMES, Model
 from explorer.spec.problems import BadInputError
+from explorer.spec.shape import Shape
 from explorer.spec.start import Start, begins_with
 from explorer.spec.training import Training
 from explorer.spec.weights import is_wholly_frozen, weight_shapes

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from explorer.spec.adapters import adapted_shapes
 from explorer.spec.layers import WeightShapes, linear_shapes, within
-from explorer.spec.model import TIED_NAMES, Model, NamedWeights, Shape, in_decoder
+from explorer.spec.model import TIED_NAMES, Model, NamedWeights, in_decoder
 from explorer.spec.patches import PatchGrid
+from explorer.spec.shape import Shape
 from explorer.spec.size import pools
 
 # Which weights a model has, as opposed to how large they are, hardly depends on its task.

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from heapq import nlargest
 
-from explorer.spec.model import Shape
 from explorer.spec.pretrained import PretrainedModel
+from explorer.spec.shape import Shape
 from explorer.spec.task import TaskSpec
 from explorer.tasks.language import Corpus, TextSpans
 from explorer.tasks.notes import counted

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from explorer.spec import limits
 from explorer.spec.fields import did_you_mean
-from explorer.spec.model import Shape
 from explorer.spec.prepared import Prepared
 from explorer.spec.problems import BadInputError
+from explorer.spec.shape import Shape
 from explorer.spec.task import Sized, TaskSpec
 from explorer.tasks.hashing import fingerprints
 

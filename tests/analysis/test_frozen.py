@@ -5,7 +5,7 @@ import pytest
 from explorer.analysis import costs
 from explorer.analysis.frozen import locks_by_part, parameters_in_words
 from explorer.spec import size
-from explorer.spec.model import Shape
+from explorer.spec.shape import Shape
 from explorer.spec.templates import TEMPLATES, template
 from explorer.spec.weights import trainable_count
 

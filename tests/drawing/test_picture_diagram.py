@@ -20,9 +20,10 @@ from explorer.session.shown_example import ShownExample
 from explorer.spec import reach, size
 from explorer.spec.experiment import read_experiment
 from explorer.spec.layers import LAYERS
-from explorer.spec.model import Model, Shape
+from explorer.spec.model import Model
 from explorer.spec.patches import PatchGrid
 from explorer.spec.run import entrants
+from explorer.spec.shape import Shape
 from explorer.spec.templates import PICTURE_TEMPLATES, template
 from explorer.tasks.data import held_out
 from explorer.training.loaded_model import LoadedModel

@@ -13,7 +13,7 @@ from explorer.layers.positions import Alibi, BucketBias, Learned, Sinusoidal
 from explorer.nets.build import build
 from explorer.nets.hooks import replacements_for
 from explorer.spec import fit
-from explorer.spec.model import Shape
+from explorer.spec.shape import Shape
 from explorer.spec.training import Intervention
 from tests.strategies import SCORES, model
 

@@ -16,8 +16,8 @@ from explorer.layers.registry import derived_tensors
 from explorer.nets.adapters import merged
 from explorer.nets.build import build
 from explorer.spec import fit, reach, size
-from explorer.spec.model import Shape
 from explorer.spec.patches import PatchGrid
+from explorer.spec.shape import Shape
 from explorer.spec.weights import weight_shapes
 from tests.strategies import GRID_CONV, PICTURE_MODEL, assume_fits, model, seeded
 

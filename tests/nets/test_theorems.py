@@ -9,7 +9,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from explorer.layers.context import Context
 from explorer.nets.build import build
 from explorer.spec import reach, size
-from explorer.spec.model import Shape
+from explorer.spec.shape import Shape
 from explorer.tasks.data import held_out
 from explorer.tasks.registry import task_of
 from tests import strategies as some

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from explorer.spec import fit, reach, size
 from explorer.spec.match import match_size
-from explorer.spec.model import Shape
+from explorer.spec.shape import Shape
 from explorer.spec.templates import TEMPLATES, template
 from tests.strategies import ANY_MODEL, assume_fits, model, seeded
 

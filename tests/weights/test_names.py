@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from explorer.analysis.frozen import locks_by_part
 from explorer.nets.build import build
 from explorer.spec import size
-from explorer.spec.model import Shape
+from explorer.spec.shape import Shape
 from explorer.spec.weights import count, weight_shapes
 from explorer.tasks.registry import task_of
 from tests.strategies import ANY_MODEL, ANY_TASK, assume_fits, model, seeded

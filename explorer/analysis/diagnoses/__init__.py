@@ -8,7 +8,8 @@ from explorer.analysis.diagnoses.case import Case, Diagnosis, Remedy
 from explorer.analysis.history import Floats, History
 from explorer.spec import fit
 from explorer.spec.lineage import NETWORK_SETTINGS
-from explorer.spec.model import Model, Shape
+from explorer.spec.model import Model
+from explorer.spec.shape import Shape
 
 __all__ = ["SOLVED", "Diagnosis", "Remedy", "diagnose", "sees_the_answer"]
 

@@ -4,7 +4,8 @@ from explorer.analysis.diagnoses import remedies
 from explorer.analysis.diagnoses.case import Case, Diagnosis, Remedy
 from explorer.analysis.diagnoses.demands import share_that_needs_order
 from explorer.spec import fit, reach
-from explorer.spec.model import Model, Shape
+from explorer.spec.model import Model
+from explorer.spec.shape import Shape
 
 ADD_POSITIONS = Remedy("Add learned positions", {"position": "learned"})
 

@@ -27,7 +27,8 @@ from explorer.layers.context import Context
 from explorer.layers.recipe import Recipe
 from explorer.layers.registry import recipe_of
 from explorer.spec.layers import CHUNK, LayerSpec
-from explorer.spec.model import Model, Shape, in_decoder
+from explorer.spec.model import Model, in_decoder
+from explorer.spec.shape import Shape
 
 _DEPTH = 3  # the indents before an item of a broken call, in a method
 

@@ -9,8 +9,9 @@ from explorer.export.script.text import render
 from explorer.export.script.weights import WeightsCode
 from explorer.nets.hooks import Divide, Silence, replacements_for
 from explorer.spec import size
-from explorer.spec.model import Shape, layer_where
+from explorer.spec.model import layer_where
 from explorer.spec.run import RunSpec
+from explorer.spec.shape import Shape
 
 
 def model_code(

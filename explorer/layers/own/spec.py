@@ -15,8 +15,9 @@ from explorer.spec.layers import (
     full_or_causal_links,
     within,
 )
-from explorer.spec.model import Model, Shape
+from explorer.spec.model import Model
 from explorer.spec.problems import Problem
+from explorer.spec.shape import Shape
 
 _MOST_PANELS = 4
 

@@ -13,7 +13,8 @@ from explorer.drawing.picture import Chip
 from explorer.screens.descriptions.maps import describe_links
 from explorer.screens.descriptions.phrases import answer, sentences, token_name
 from explorer.spec.explanation import Numbers, Stage, number
-from explorer.spec.model import Model, Shape
+from explorer.spec.model import Model
+from explorer.spec.shape import Shape
 
 
 def describe_models(models: Sequence[tuple[Model, Shape]]) -> str:

@@ -9,9 +9,9 @@ from pydantic import PrivateAttr, field_validator
 
 from explorer.hub.catalogue import GPT2, hub_name
 from explorer.spec.fields import setting
-from explorer.spec.model import Shape
 from explorer.spec.pretrained import PretrainedModel, PretrainedVit
 from explorer.spec.problems import BadInputError, Problem
+from explorer.spec.shape import Shape
 from explorer.spec.task import TaskSpec
 from explorer.tasks.pictures.published import PublishedPictures
 from explorer.tasks.published import ANSWERS, PublishedLanguage

@@ -7,9 +7,9 @@ from itertools import accumulate, takewhile
 
 import numpy as np
 
-from explorer.spec.model import Shape
 from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import BadInputError
+from explorer.spec.shape import Shape
 from explorer.tasks.pairs.prepared import PreparedPairs
 from explorer.tasks.pairs.reading import Pair, tidied
 from explorer.tasks.pairs.task import Pairs, Row

@@ -8,9 +8,9 @@ from typing import ClassVar, cast
 
 import numpy as np
 
-from explorer.spec.model import Shape
 from explorer.spec.patches import PatchGrid, Pixels
 from explorer.spec.problems import BadInputError, CannotTestError
+from explorer.spec.shape import Shape
 from explorer.spec.task import OnPictures, TaskSpec
 from explorer.tasks.pictures.augmenting import mirrored, shifted
 from explorer.tasks.pictures.scaling import fit_picture

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from explorer.analysis.costs import SIZES
-from explorer.spec.model import Shape
+from explorer.spec.shape import Shape
 
 
 @dataclass(frozen=True)

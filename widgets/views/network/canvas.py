@@ -25,7 +25,8 @@ from explorer.diagram.target import Target
 from explorer.drawing import theme
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
-from explorer.spec.model import HeadName, Model, Shape
+from explorer.spec.model import HeadName, Model
+from explorer.spec.shape import Shape
 from widgets.kit.guard import guarded
 from widgets.kit.painting import layer_of, paint, point_of, rect_of
 from widgets.kit.plain_text import plain_tooltip

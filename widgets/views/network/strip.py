@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from explorer.diagram.models import draw_model_card, model_in_words
 from explorer.drawing import theme
 from explorer.drawing.marks import Drawing
-from explorer.spec.model import Model, Shape
+from explorer.spec.model import Model
+from explorer.spec.shape import Shape
 from widgets.kit.controls import Button
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import clear_layout, row

@@ -11,8 +11,9 @@ from explorer.session import model_commands, own_code
 from explorer.session.session import Session
 from explorer.spec.fields import settings_of
 from explorer.spec.layers import LAYERS, LayerSpec
-from explorer.spec.model import Model, Shape
+from explorer.spec.model import Model
 from explorer.spec.problems import Where
+from explorer.spec.shape import Shape
 from explorer.spec.size import Part
 from widgets.kit import theme
 from widgets.kit.controls import Button, ElidedLabel, Label, MenuButton

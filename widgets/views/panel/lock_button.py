@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QApplication
 
 from explorer.analysis.frozen import Lock, locks_by_part
 from explorer.session.session import Session
-from explorer.spec.model import Model, Shape
+from explorer.spec.model import Model
+from explorer.spec.shape import Shape
 from explorer.spec.weight_edits import with_lock
 from widgets.kit.controls import Button
 from widgets.kit.plain_text import set_tooltip

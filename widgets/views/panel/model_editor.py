@@ -12,8 +12,9 @@ from explorer.spec import edits, fit, reach, size
 from explorer.spec.experiment import Experiment
 from explorer.spec.fields import settings_of
 from explorer.spec.lineage import NETWORK_SETTINGS, as_built
-from explorer.spec.model import AUGMENTATIONS, Model, Shape
+from explorer.spec.model import AUGMENTATIONS, Model
 from explorer.spec.pretrained import PretrainedModel
+from explorer.spec.shape import Shape
 from explorer.spec.training import OBJECTIVE_SETTINGS, Change
 from explorer.spec.weight_edits import forget_written
 from explorer.spec.written import written_tensors

@@ -13,7 +13,7 @@ from explorer.session.draft_shapes import draft_shape
 from explorer.session.session import Session
 from explorer.spec import edits, limits
 from explorer.spec.experiment import Experiment
-from explorer.spec.model import Shape
+from explorer.spec.shape import Shape
 from explorer.spec.shortening import shortened
 from explorer.spec.templates import template, templates_for
 from explorer.tasks.registry import task_of

@@ -11,7 +11,8 @@ from explorer.session.compound_edits import choose_start
 from explorer.session.preferences import Preferences
 from explorer.session.session import Session
 from explorer.spec.experiment import Experiment
-from explorer.spec.model import Model, Shape
+from explorer.spec.model import Model
+from explorer.spec.shape import Shape
 from explorer.spec.start import Start
 from explorer.spec.weight_edits import starts_in_experiment
 from widgets.kit.controls import Dropdown, Label

@@ -19,8 +19,9 @@ from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.spec import fit, reach
 from explorer.spec.explanation import NamedTensor
-from explorer.spec.model import HeadName, Model, Shape
+from explorer.spec.model import HeadName, Model
 from explorer.spec.rewards import rewarded_for
+from explorer.spec.shape import Shape
 from explorer.tasks.notes import counted
 from explorer.tasks.pairs.task import Pairs
 from widgets.views.race.own_code import OwnReport

@@ -8,7 +8,8 @@ import numpy as np
 from explorer.drawing.picture import Picture, written
 from explorer.layers.own.spec import OwnLayerSpec, own_layers
 from explorer.plugins.findings import Comparison
-from explorer.spec.model import Model, Shape
+from explorer.spec.model import Model
+from explorer.spec.shape import Shape
 
 _MOST_WRITTEN = 64  # cells
 

@@ -5,7 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from explorer.analysis.questions import FollowExample, MeasureHeads, PatchExample
+from explorer.analysis.questions import (
+    Example,
+    FollowExample,
+    MeasureHeads,
+    PatchExample,
+    PatchingResult,
+)
 from explorer.drawing.bars import BarColumn, BarRow
 from explorer.drawing.picture import Picture, written_shares
 from explorer.drawing.short_forms import percent
@@ -17,6 +23,8 @@ from explorer.screens.illustration import Illustration
 from explorer.screens.layer_panes import head_of
 from explorer.screens.map_panes import SIGNED, about_model
 from explorer.session.focus import Asker, NotShownError, role_fit_of
+from explorer.session.frame import Frame
+from explorer.session.model_runs import ModelRuns
 from explorer.spec.scene import NEIGHBOURS, Pane
 
 _MOST_ROWS = 13  # of the lens
@@ -81,16 +89,22 @@ def lens(pane: Pane, asker: Asker) -> Illustration:
     return Illustration(partial(draw_titled_bars, rows, [column], ""), describe=describe)
 
 
+def patched_so_far(asker: Asker, frame: Frame, runs: ModelRuns, second: Example) -> PatchingResult:
+    """Raises `NotShownError` until its first part has come."""
+    answer, own = frame.shown.answer_index, frame.intervention(runs)
+    question = PatchExample(frame.example, second, answer, own)
+    asker.want(frame, runs, question, len(runs.model.streams) * len(frame.example))
+    if not (found := frame.so_far(runs, question)):
+        raise NotShownError(frame.placeholder(runs, question))
+    return found
+
+
 def patching(pane: Pane, asker: Asker) -> Illustration:
     frame, runs = asker.focused(pane)
     head_of(frame, runs)
     if not frame.second:
         raise NotShownError("There is no second example to compare with.")
-    answer, own = frame.shown.answer_index, frame.intervention(runs)
-    question = PatchExample(frame.example, frame.second.example, answer, own)
-    asker.want(frame, runs, question, len(runs.model.streams) * len(frame.example))
-    if not (found := frame.so_far(runs, question)):
-        raise NotShownError(frame.placeholder(runs, question))
+    found = patched_so_far(asker, frame, runs, frame.second.example)
     if not found.heads:
         raise NotShownError("Both examples get the same logits, so there is nothing to trace.")
     picture = _with_large_shares(replace(by_head(runs.model, found), colour="weight"))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from explorer.analysis.picture_questions import Filters, LensByPatch, grid_of_positions
-from explorer.analysis.questions import Embeddings, FollowExample, Inside, PatchExample
+from explorer.analysis.questions import Embeddings, FollowExample, Inside
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
 from explorer.drawing.patch_messages import draw_patch_messages
@@ -20,6 +20,7 @@ from explorer.figures.picture_weights import (
     filters_title,
     likeness_of_one,
 )
+from explorer.screens.circuit_panes import patched_so_far
 from explorer.screens.descriptions.instruments import (
     describe_likeness,
     describe_pictures,
@@ -179,11 +180,7 @@ def patching(pane: Pane, asker: Asker) -> Illustration:
     frame, runs = asker.focused(pane)
     if not frame.second:
         raise NotShownError("There is no second picture to compare with.")
-    answer, own = frame.shown.answer_index, frame.intervention(runs)
-    question = PatchExample(frame.example, frame.second.example, answer, own)
-    asker.want(frame, runs, question, len(runs.model.streams) * len(frame.example))
-    if not (found := frame.so_far(runs, question)):
-        raise NotShownError(frame.placeholder(runs, question))
+    found = patched_so_far(asker, frame, runs, frame.second.example)
     if not found.streams:
         raise NotShownError("Both pictures get the same logits, so there is nothing to trace.")
     pictures = on_pictures.patching_on_picture(frame.shown, runs.model, found)

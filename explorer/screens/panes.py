@@ -15,6 +15,7 @@ from explorer.screens import (
     instrument_panes,
     layer_panes,
     map_panes,
+    picture_panes,
     reach_pane,
     score_panes,
     step_pane,
@@ -78,6 +79,7 @@ def illustrate(
         "step": step_pane.one_step,
     }
     if asker.frame_for_pane(pane).task.shape.grid:
+        kinds |= {"example": picture_panes.example, "answers": picture_panes.answers}
         kinds |= instrument_panes.KINDS
     try:
         shown = kinds[pane.kind](pane, asker)

@@ -59,15 +59,11 @@ def illustrate_example(frame: Frame) -> Illustration:
 
 
 def example(pane: Pane, asker: Asker) -> Illustration:
-    if asker.frame_for_pane(pane).task.shape.grid:
-        return picture_panes.example(pane, asker)
     return illustrate_table(example_table(asker.frame_for_pane(pane).shown), strip=0.42)
 
 
 def answers(pane: Pane, asker: Asker) -> Illustration:
     frame, rows = asker.frame_for_pane(pane), []
-    if frame.task.shape.grid:
-        return picture_panes.answers(pane, asker)
     acted = asker.focused(pane)[0]
     shown, targets = frame.shown, frame.shown.solved.targets[0].tolist()
     models = listed(pane, frame)

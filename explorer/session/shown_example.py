@@ -1,6 +1,6 @@
 """One example of a task, and what the rows and columns of a model's maps of it stand for."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ from explorer.analysis.questions import Example, ExampleResult
 from explorer.spec.model import Model, in_decoder
 from explorer.spec.patches import PatchGrid, Pixels
 from explorer.spec.task import TaskSpec
-from explorer.tasks.pictures.covering import as_pictures
+from explorer.tasks.pictures.covering import as_pictures, cells_of
 from explorer.tasks.task import SOURCE, Batch, Ints, Task
 
 
@@ -62,10 +62,9 @@ class ShownExample:
     @cached_property
     def answer_index(self) -> int:
         """The answer at the selected token; else the task's usual one."""
-        shape = self.task.shape
-        if shape.cells and shape.grid and self.token is not None:  # any token of its cell will do
-            cells = replace(shape.grid, side=shape.grid.width // shape.cells)
-            return cells.position_of(self.token, shape.grid)
+        grid = self.task.shape.grid
+        if grid and self.token is not None and (cells := cells_of(as_pictures(self.task))):
+            return cells.position_of(self.token, grid)  # any token of its cell will do
         here = np.flatnonzero(self.solved.at[0] == self.token)
         return int(here[0] if len(here) else self.task.default_answer_index(self.solved))
 

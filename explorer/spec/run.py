@@ -20,7 +20,7 @@ from explorer.spec.prepared import Source
 from explorer.spec.pretrained import PretrainedModel, PretrainedVit
 from explorer.spec.problems import BadInputError
 from explorer.spec.rewards import RewardSpec
-from explorer.spec.task import FromFile, OnPictures, TaskSpec
+from explorer.spec.task import FromFile, TaskSpec
 from explorer.spec.training import Intervention, Training
 from explorer.spec.weights import is_wholly_frozen
 
@@ -296,8 +296,6 @@ def _first_run(race: Race, model: Model, parent: RunSpec | None) -> RunSpec:
         model = _with_patch_of(lent.names.grid, model, task)
         task = task.with_tokens_of(lent).with_patch(model.patch)
         model = _with_rows_for(model, task.tokens_to_lend().names, lent.names, parent)
-        if isinstance(task, OnPictures):  # whose positions fit only a picture of the same size
-            model = model.model_copy(update={"start_positions": 0})
     takes_votes = training.objective == "preferences" and model.votes is not None
     if takes_votes and not (model.votes and training.steps):
         # It waits as its start, and is the same run however many votes have been cast so far.
@@ -334,6 +332,8 @@ def _with_rows_for(model: Model, own: LentNames, start: LentNames, parent: RunSp
     positions = (parent.model if parent else model).position_count(start.length)
     # A decoder's answers may be fewer even where the inputs are longer.
     has_spare = positions != own.length if model.decoder else positions > own.length
+    if own.grid:  # a picture's positions fit only a picture of the same size
+        has_spare = False
     update = {
         "new_tokens": len(own.new_to(start)),
         "start_positions": positions if has_spare else 0,

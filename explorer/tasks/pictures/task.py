@@ -151,10 +151,6 @@ class PictureTask(Task[Spec]):
             pixels, labels = change(pixels, labels, self.cells, random)
         return self.labelled(pixels, labels)
 
-    def alternative_tokens(self, tokens: Ints, position: int) -> Ints:
-        """A black patch."""
-        return np.zeros_like(tokens[position : position + 1])
-
     def names(self, tokens: Ints) -> list[str]:
         return [self.grid.name(position) for position in range(len(tokens))]
 

@@ -68,23 +68,16 @@ def why_absent(part: str, model: Model) -> str:
     )
 
 
-class EmbeddingsPage(Page):
+class EmbeddingParts(Page):
+    """The page's three parts, which it has on sequences and on pictures."""
+
     names = ("embeddings", "positions", "habits")
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, first_title: str) -> None:
         super().__init__(session)
-        self.parts = Tabs(
-            dict(zip(self.names, ("Tokens", "Positions", "Seen by a head"), strict=True))
-        )
+        titles = first_title, "Positions", "Seen by a head"
+        self.parts = Tabs(dict(zip(self.names, titles, strict=True)))
         self.parts.chosen.connect(self.changed)
-        self.map, self.points = HeatMap("Embeddings"), Drawn("Embeddings in a plane")
-        self.chart = LineChart()
-        self.about, self.kept = Label("", "muted", wrap=True), Label("", "muted", wrap=True)
-        self.card = TitledCard("", (self.map, 1), self.about)
-        self.plane = TitledCard("In two dimensions", (self.points, 1), self.kept)
-        panes = row((self.card, 8), (self.plane, 5), (self.chart, 1), spacing=8)
-        self.setLayout(column(row(self.parts, STRETCH), (panes, 1), spacing=5))
-        self._drawn: tuple[object, Floats] = None, np.zeros((0, 2), dtype=np.float32)
 
     @property
     def name(self) -> str:
@@ -96,6 +89,19 @@ class EmbeddingsPage(Page):
     @property
     def chooses(self) -> Literal["", "head"]:
         return "head" if self.name == "habits" else ""
+
+
+class EmbeddingsPage(EmbeddingParts):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, "Tokens")
+        self.map, self.points = HeatMap("Embeddings"), Drawn("Embeddings in a plane")
+        self.chart = LineChart()
+        self.about, self.kept = Label("", "muted", wrap=True), Label("", "muted", wrap=True)
+        self.card = TitledCard("", (self.map, 1), self.about)
+        self.plane = TitledCard("In two dimensions", (self.points, 1), self.kept)
+        panes = row((self.card, 8), (self.plane, 5), (self.chart, 1), spacing=8)
+        self.setLayout(column(row(self.parts, STRETCH), (panes, 1), spacing=5))
+        self._drawn: tuple[object, Floats] = None, np.zeros((0, 2), dtype=np.float32)
 
     def _question(
         self, frame: Frame, runs: ModelRuns

@@ -1,7 +1,7 @@
 """The Embeddings page on pictures: the first filters, the grid of positions, a head's habits."""
 
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 from explorer.analysis.history import Floats
 from explorer.analysis.picture_questions import FilterPictures, Filters, grid_of_positions
@@ -18,25 +18,25 @@ from explorer.spec.explanation import number
 from explorer.spec.patches import PatchGrid
 from explorer.tasks.scoring import HELD_OUT_ROWS
 from widgets.charts.patch_view import PatchView
-from widgets.kit.controls import Label, Tabs
+from widgets.kit.controls import Label
 from widgets.kit.layouts import STRETCH, column, row
 from widgets.kit.titled import TitledCard
-from widgets.views.inside.embeddings import POSITION_TITLES, positions_question, why_absent
-from widgets.views.inside.page import Page, Questions
+from widgets.views.inside.embeddings import (
+    POSITION_TITLES,
+    EmbeddingParts,
+    positions_question,
+    why_absent,
+)
+from widgets.views.inside.page import Questions
 from widgets.views.pointing import PointingView
 
 _LIKENESS = "Each small map stands at one {noun}, and shows how alike its vector is to all others."
 _BY_OFFSET = "The same, with every patch moved to the marked middle."
 
 
-class PictureEmbeddingsPage(Page):
-    names = ("embeddings", "positions", "habits")
-
+class PictureEmbeddingsPage(EmbeddingParts):
     def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        titles = "Filters", "Positions", "Seen by a head"
-        self.parts = Tabs(dict(zip(self.names, titles, strict=True)))
-        self.parts.chosen.connect(self.changed)
+        super().__init__(session, "Filters")
         self.wall, self.about = PointingView(session, "Embeddings"), Label("", "muted", wrap=True)
         self.card = TitledCard("", (self.wall, 1), self.about)
         self.offsets = PatchView("Attention by offset")
@@ -44,17 +44,6 @@ class PictureEmbeddingsPage(Page):
         self.beside = TitledCard("From a patch's own place", (self.offsets, 1), about)
         cards = row((self.card, 3), (self.beside, 2), spacing=8)
         self.setLayout(column(row(self.parts, STRETCH), (cards, 1), spacing=5))
-
-    @property
-    def name(self) -> str:
-        return self.parts.value
-
-    def open_at(self, name: str, stage: str) -> None:
-        self.parts.mark(name)
-
-    @property
-    def chooses(self) -> Literal["", "head"]:
-        return "head" if self.name == "habits" else ""
 
     def _question(self, frame: Frame, runs: ModelRuns) -> Question[Any] | None:
         """None where the model has nothing of the kind."""

@@ -1,0 +1,360 @@
+"""The commands and their options. Each imports what it needs when it runs, to start quickly."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from explorer.processes.signals import signals_held
+from explorer.spec.views import SceneView
+from explorer.system import VERSION
+
+app = typer.Typer(
+    name="attention-explorer",
+    help="Race small networks on a sequence task. With a LESSON, a FILE or nothing: the window.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+COMMANDS = (
+    "open",
+    "list",
+    "train",
+    "write",
+    "check",
+    "export",
+    "sweep",
+    "download",
+    "shortcut",
+    "doctor",
+)
+
+
+class Device(StrEnum):
+    cpu = "cpu"
+    cuda = "cuda"
+    mps = "mps"
+
+
+Source = Annotated[
+    str,
+    Argument(
+        metavar="LESSON|FILE", help="A lesson, a .toml, an .attx, or data: a file or a folder."
+    ),
+]
+Seed = Annotated[int | None, Option(help="The first seed.")]
+Seeds = Annotated[int | None, Option(help="How many seeds.")]
+Steps = Annotated[int | None, Option(help="How many steps.")]
+Workers = Annotated[
+    int | None, Option(min=1, max=256, help="Worker processes; one for each core if absent.")
+]
+Where = Annotated[Device | None, Option(case_sensitive=False, help="Where to compute.")]
+Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
+Force = Annotated[
+    bool,
+    Option("--force", help="Replace the file even if that loses what it holds."),
+]
+Plugins = Annotated[
+    list[Path] | None,
+    Option("--plugin", metavar="FILE.py", help="Your own layers or tasks; repeatable."),
+]
+
+
+def _load_plugins(plugins: list[Path] | None) -> None:
+    from explorer.files.plugins import PLUGINS
+
+    PLUGINS.begin(plugins or [])
+    for complaint in PLUGINS.complaints:
+        print(complaint, file=sys.stderr)
+
+
+@app.command("open")
+def open_window(
+    source: Annotated[str | None, Argument(metavar="[LESSON|CLASS|FILE|FOLDER|ZIP]")] = None,
+    workers: Workers = None,
+    device: Where = None,
+    plugin: Plugins = None,
+) -> int:
+    """Open the window. The word "open" may be left out."""
+    with signals_held() as received:
+        from explorer.processes.worker_process import WorkerProcess, worker_count
+
+        # Loading torch takes longest, so the workers start before anything else is imported.
+        workers = workers or worker_count(most=4)
+        processes = [WorkerProcess() for _ in range(max(1, workers - 1))]
+        try:
+            from widgets.app import run_window
+
+            where = device and device.value
+            return run_window(source, processes, workers, where, received, plugin or [])
+        finally:
+            for process in processes:
+                process.stop()
+
+
+@app.command("list")
+def list_all(plugin: Plugins = None) -> int:
+    """List the lessons, classes, tasks and layers."""
+    _load_plugins(plugin)
+    from explorer.commands.listing import run
+
+    return run()
+
+
+@app.command()
+def train(
+    source: Source,
+    inputs: Annotated[
+        list[str] | None,
+        Option("--input", metavar="COLUMN", help="By name or number; repeat it to join columns."),
+    ] = None,
+    target: Annotated[str, Option(metavar="COLUMN", help="By name or number.")] = "",
+    sheet: Annotated[str, Option(metavar="NAME", help="The sheet of a workbook.")] = "",
+    text: Annotated[
+        bool, Option("--text", help="Read the file, or its column --input, as a text.")
+    ] = False,
+    answers: Annotated[
+        bool, Option("--answers", help="Read the table as prompts and their answers.")
+    ] = False,
+    shape: Annotated[
+        str, Option(metavar="HxW", help="Read the table as pictures, such as 28x28 or 32x32x3.")
+    ] = "",
+    seed: Seed = None,
+    seeds: Seeds = None,
+    steps: Steps = None,
+    workers: Workers = None,
+    device: Where = None,
+    json: Json = False,
+    out: Annotated[Path | None, Option(metavar="FILE.attx", help="Save a recording.")] = None,
+    force: Force = False,
+    retrain: Annotated[
+        bool, Option("--retrain", help="Start a recording's runs again, on data split anew.")
+    ] = False,
+    plugin: Plugins = None,
+) -> int:
+    """Train without a window, and print the results."""
+    _load_plugins(plugin)
+    from explorer.commands.train import run
+    from explorer.files.questions import options_to_settings
+
+    training = {"seed": seed, "seeds": seeds, "steps": steps, "device": device and device.value}
+    return run(
+        source,
+        training,
+        chosen=options_to_settings(
+            inputs or [], target, sheet, text=text, answers=answers, shape=shape
+        ),
+        workers=workers,
+        as_json=json,
+        out=out,
+        force=force,
+        retrain=retrain,
+    )
+
+
+@app.command()
+def write(
+    source: Source,
+    model: Annotated[str | None, Option(metavar="NAME", help="The model that writes.")] = None,
+    prompt: Annotated[str, Option(metavar="TEXT", help="How each sample begins.")] = "",
+    samples: Annotated[int, Option(metavar="N", help="How many.")] = 10,
+    temperature: Annotated[float, Option(metavar="T", help="0 always takes the likeliest.")] = 1.0,
+    top_k: Annotated[int | None, Option(metavar="K", help="Draw among the K likeliest.")] = None,
+    top_p: Annotated[float, Option(metavar="P", help="Draw among the likeliest share P.")] = 1.0,
+    tokens: Annotated[int | None, Option(metavar="N", help="The most in each sample.")] = None,
+    seed: Annotated[int, Option(metavar="N", help="The seed of the draws.")] = 0,
+    workers: Workers = None,
+    json: Json = False,
+    plugin: Plugins = None,
+) -> int:
+    """Train one model on a text, or take it from a recording, and print what it writes."""
+    _load_plugins(plugin)
+    from explorer.commands.write import run
+
+    asked = {"prompt": prompt, "samples": samples, "seed": seed, "tokens": tokens}
+    asked |= {"temperature": temperature, "top_k": top_k, "top_p": top_p}
+    return run(source, asked, model=model, workers=workers, as_json=json)
+
+
+@app.command()
+def check(
+    sources: Annotated[
+        list[str] | None, Argument(metavar="[LESSON|CLASS|FILE|FOLDER|ZIP]...")
+    ] = None,
+    seed: Seed = None,
+    seeds: Seeds = None,
+    workers: Workers = None,
+    json: Json = False,
+    original: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="A challenge to judge against; repeatable.")
+    ] = None,
+    csv: Annotated[Path | None, Option(metavar="FILE.csv", help="Write the marks.")] = None,
+    force: Force = False,
+    seconds: Annotated[
+        float | None,
+        Option(metavar="N", help="The time limit for each; 60 for a hand-in if absent."),
+    ] = None,
+    plugin: Plugins = None,
+) -> int:
+    """Train, then test the claims: of all lessons, if none is named. A folder is homework."""
+    _load_plugins(plugin)
+    from explorer.commands.check import run
+
+    return run(
+        sources or [],
+        {"seed": seed, "seeds": seeds},
+        originals=original or [],
+        marks=csv,
+        force=force,
+        seconds=seconds,
+        workers=workers,
+        as_json=json,
+    )
+
+
+@app.command()
+def export(
+    source: Annotated[
+        str,
+        Argument(
+            metavar="LESSON|CLASS|FILE",
+            help="A lesson, a class, a .toml, an .attx, or data: a file or a folder.",
+        ),
+    ],
+    to: Annotated[
+        Path, Option(help="Ends in .svg .pdf .png .gif .html .csv .py or .attc, or is a folder.")
+    ],
+    view: Annotated[
+        SceneView | None, Option(case_sensitive=False, help="The view to draw; race if absent.")
+    ] = None,
+    model: Annotated[str | None, Option(metavar="NAME", help="The model to show.")] = None,
+    seed: Annotated[int | None, Option(help="The seed to show.")] = None,
+    step: Annotated[int | None, Option(min=0, help="The step to show; the last if absent.")] = None,
+    workers: Workers = None,
+    scenes: Annotated[bool, Option("--scenes", help="The lesson's screens, as slides.")] = False,
+    adapter: Annotated[bool, Option("--adapter", help="A tuned model's LoRA, for peft.")] = False,
+    merged: Annotated[bool, Option("--merged", help="A tuned model, for transformers.")] = False,
+    force: Force = False,
+    plugin: Plugins = None,
+) -> int:
+    """Write a figure, slides, a handout, the measurements, or a model."""
+    _load_plugins(plugin)
+    if adapter or merged:
+        from explorer.commands.export import export_tuned
+        from explorer.export.published import Form
+        from explorer.spec.problems import BadInputError
+
+        if adapter + merged + scenes + bool(view) > 1:
+            raise BadInputError("Give only one of --adapter, --merged, --scenes and --view.")
+        form: Form = "adapter" if adapter else "merged"
+        return export_tuned(
+            source, to, form, model=model, seed=seed, step=step, workers=workers, force=force
+        )
+    given = {"--view": view, "--model": model, "--seed": seed, "--step": step}
+    for_one_lesson = [name for name, value in given.items() if value is not None]
+    if to.suffix.lower() == ".attc":
+        from explorer.commands import export_class
+
+        options = [*for_one_lesson, "--scenes"] if scenes else for_one_lesson
+        return export_class.run(source, to, options=options, force=force)
+    from explorer.commands.export import DATA_SUFFIXES, run
+    from explorer.files.classes import is_class
+    from explorer.files.presets import lesson_or_file_path
+
+    if is_class(path := lesson_or_file_path(source)):
+        from widgets.export.command import run_class
+
+        return run_class(path, to, options=for_one_lesson, workers=workers, force=force)
+    if to.suffix.lower() in DATA_SUFFIXES and not scenes:
+        return run(source, to, model=model, seed=seed, step=step, workers=workers, force=force)
+    from widgets.export.command import run as draw
+
+    return draw(
+        source,
+        to,
+        view=view or "race",
+        model=model,
+        seed=seed,
+        step=step,
+        workers=workers,
+        scenes=scenes,
+        force=force,
+    )
+
+
+@app.command()
+def sweep(
+    source: Source,
+    vary: Annotated[
+        list[str] | None, Option(metavar="PATH=A,B,…", help="Give it once or twice.")
+    ] = None,
+    seed: Seed = None,
+    seeds: Seeds = None,
+    steps: Steps = None,
+    workers: Workers = None,
+    device: Where = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on Dask.")] = None,
+    json: Json = False,
+    plugin: Plugins = None,
+) -> int:
+    """Repeat an experiment for each value of one or two settings, or run the "atlas"."""
+    _load_plugins(plugin)
+    from explorer.commands.sweep import run
+
+    training = {"seed": seed, "seeds": seeds, "steps": steps, "device": device and device.value}
+    return run(source, vary or [], training, workers=workers, scheduler=scheduler, as_json=json)
+
+
+@app.command()
+def download(
+    model: Annotated[
+        str,
+        Argument(metavar="[MODEL|LESSON|CLASS|FILE]", help="Such as gpt2, or a name on the hub."),
+    ] = "gpt2",
+    plugin: Plugins = None,
+) -> int:
+    """Fetch a pretrained model, so that it works with no network. It goes on where it stopped."""
+    _load_plugins(plugin)
+    from explorer.commands.download import run
+
+    return run(model)
+
+
+@app.command()
+def shortcut(
+    remove: Annotated[bool, Option("--remove", help="Take it away again.")] = False,
+    plugin: Plugins = None,
+) -> int:
+    """Add the app to the system's menu, and let it open recordings."""
+    _load_plugins(plugin)
+    from widgets.desktop.shortcut import run
+
+    return run(remove=remove)
+
+
+@app.command()
+def doctor(plugin: Plugins = None) -> int:
+    """Print the versions in use, try what the app needs, and say how to mend what fails."""
+    _load_plugins(plugin)
+    from widgets.desktop.doctor import run
+
+    return run()
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"attention-explorer {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Declares the options that go before any command."""

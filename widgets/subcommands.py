@@ -14,7 +14,7 @@ from explorer.system import VERSION
 
 app = typer.Typer(
     name="attention-explorer",
-    help="Race small networks on a sequence task. With a LESSON, a FILE or nothing: the window.",
+    help="Race small networks. With a LESSON, a FILE or nothing: the window.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,

@@ -9,6 +9,7 @@ steps, accuracy = results.run("Attention").curve("accuracy")
 __all__ = [
     "BadInputError",
     "Experiment",
+    "Figure",
     "Pretrained",
     "PretrainedVision",
     "Results",
@@ -25,19 +26,25 @@ __all__ = [
 TYPE_CHECKING = False  # every worker and every launch imports this file, so it imports nothing
 if TYPE_CHECKING:
     from explorer.api.experiments import BadInputError, Experiment, Results, Run, load, train
+    from explorer.api.figure import Figure
     from explorer.api.pretrained import Pretrained, PretrainedVision, pretrained
     from explorer.plugins.marks import layer, reward, show, task
 else:
+    _NAMES_BY_MODULE = {
+        "api.experiments": ("BadInputError", "Experiment", "Results", "Run", "load", "train"),
+        "api.figure": ("Figure",),
+        "api.pretrained": ("Pretrained", "PretrainedVision", "pretrained"),
+        "plugins.marks": ("layer", "reward", "show", "task"),
+    }
 
     def __getattr__(name: str) -> object:
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from importlib import import_module
 
-        home = "plugins.marks" if name in ("layer", "reward", "show", "task") else "api.experiments"
-        home = "api.pretrained" if name.lower().startswith("pretrained") else home
-        globals()[name] = getattr(import_module(f"explorer.{home}"), name)
-        return globals()[name]
+        for module, names in _NAMES_BY_MODULE.items():
+            if name in names:
+                globals()[name] = getattr(import_module(f"explorer.{module}"), name)
+                return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> "list[str]":  # an old Python reads this on its way to `system`
         return sorted({*globals(), *__all__})

@@ -1,6 +1,7 @@
 """Checking what a caller has passed."""
 
 from collections.abc import Mapping
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from types import UnionType
@@ -25,3 +26,26 @@ def plain(value: Any) -> Any:
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     return str(Path(value)) if isinstance(value, PathLike) else value
+
+
+def whole_number(value: object, name: str, least: int, most: int) -> int:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= most
+    ):
+        raise BadInputError(f"{name} is a whole number from {least:,} to {most:,}, not {value!r}.")
+    return int(value)
+
+
+def index_among(value: object, count: int, name: str) -> int:
+    """Counted from 0, or back from the end if it is negative."""
+    return whole_number(value, name, -count, count - 1) % count
+
+
+def path_ending_in(path: str | PathLike[str], *suffixes: str) -> Path:
+    """A file to write."""
+    expect(path, str | PathLike, f'save takes a path, such as "mine{suffixes[0]}"')
+    if Path(path).suffix.lower() not in suffixes:
+        raise BadInputError(f"{Path(path)}: the name must end in {' or '.join(suffixes)}.")
+    return Path(path).expanduser()

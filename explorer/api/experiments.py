@@ -11,7 +11,7 @@ from pydantic import PositiveInt, TypeAdapter, ValidationError
 from explorer.analysis.history import History
 from explorer.analysis.plan import checked
 from explorer.analysis.task_report import has_recorded_flaw
-from explorer.api.arguments import expect, plain
+from explorer.api.arguments import expect, path_ending_in, plain
 from explorer.api.run import Run
 from explorer.engine.race import RacedRun, race
 from explorer.export.table import measurements_csv
@@ -67,7 +67,7 @@ class Experiment:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a .toml file."""
-        save_experiment(self._spec, _ending_in(path, ".toml"))
+        save_experiment(self._spec, path_ending_in(path, ".toml"))
 
     def __repr__(self) -> str:
         return f"<Experiment {self.title!r}: {', '.join(self.models)}>"
@@ -111,7 +111,7 @@ class Results:
 
     def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
         """Write a recording (.attx). The one that these came from loses runs only by `force`."""
-        target = _ending_in(path, SUFFIX)
+        target = path_ending_in(path, SUFFIX)
         is_source = self._source is not None and same_file(target, self._source)
         if (
             is_source
@@ -201,10 +201,3 @@ def _locate(spec: private.Experiment, path: str) -> Where:
     """A single word such as "models" means that whole table or list."""
     expect(path, str, 'a path is a string, such as "task.pairs"')
     return edits.locate(spec, path) if "." in path else (canonical_word(path),)
-
-
-def _ending_in(path: str | PathLike[str], suffix: str) -> Path:
-    expect(path, str | PathLike, f'save takes a path, such as "mine{suffix}"')
-    if Path(path).suffix.lower() != suffix:
-        raise BadInputError(f"{Path(path)}: the name must end in {suffix}.")
-    return Path(path).expanduser()

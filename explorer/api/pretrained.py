@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.api.arguments import expect
+from explorer.api.instruments import Instruments
 from explorer.api.pictures import pixels_given
-from explorer.api.writer import Writer
 from explorer.commands.download import fetch
 from explorer.hub.catalogue import resolve_typed_name
 from explorer.hub.folders import find_model, how_to_get
@@ -29,9 +29,10 @@ if TYPE_CHECKING:
     from explorer.training.loaded_model import LoadedModel
 
 _LOGITS = "readout.logits"
+_NO_WEIGHTS = np.zeros(0, dtype=np.float32)  # none of them trains
 
 
-class _Published(Writer):
+class _Published(Instruments):
     def __init__(self, name: str) -> None:
         from explorer.training.loaded_model import LoadedModel
 
@@ -39,7 +40,7 @@ class _Published(Writer):
         if absence := absence_of(spec):
             raise BadInputError(absence + how_to_get(name))
         self._loaded = LoadedModel(entrants(Experiment(task=spec))[0].runs[0], shares_start=False)
-        self._task = self._loaded.task
+        self._spec, self._task = self._loaded.spec, self._loaded.task
         self.name: str = name
         self.parameters: int = sum(each.numel() for each in self._loaded.network.parameters())
 
@@ -47,8 +48,12 @@ class _Published(Writer):
         """The network itself, not a copy. It takes a batch of `ids`, or of `patches`."""
         return self._loaded.network
 
-    def _trained(self) -> "LoadedModel":
+    def _loaded_model(self) -> "LoadedModel":
         return self._loaded
+
+    @property
+    def _snapshot(self) -> NDArray[np.float32]:
+        return _NO_WEIGHTS
 
     def _tensors(self, tokens: NDArray[np.integer], wanted: str) -> "dict[str, Tensor]":
         """Those of one pass whose names begin or end so."""

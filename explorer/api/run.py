@@ -11,8 +11,8 @@ from explorer.analysis.plan import cannot_take
 from explorer.analysis.questions import ExampleResult, RunExample, example_of
 from explorer.analysis.trust import NOTICEABLE
 from explorer.api.arguments import expect
+from explorer.api.instruments import Instruments
 from explorer.api.pictures import tokens_given
-from explorer.api.writer import Writer
 from explorer.engine.race import RacedRun, start_of
 from explorer.export.published import export_model
 from explorer.spec.fields import did_you_mean
@@ -30,8 +30,10 @@ if TYPE_CHECKING:
 Ints = NDArray[np.int64]
 
 
-class Run(Writer):
+class Run(Instruments):
     """One model trained from one seed. `loss` and `accuracy` are None unless it finished."""
+
+    _loaded: "LoadedModel | None" = None
 
     def __init__(self, raced: RacedRun) -> None:
         outcome = raced.outcome
@@ -49,7 +51,7 @@ class Run(Writer):
         self.uncertainty: float | None = outcome.uncertainty
         self.flaw: str | None = outcome.flaw
         self._spec, self._history, self._task = raced.spec, raced.history, task_of(raced.spec.task)
-        self._outcome, self._last = outcome, raced.step
+        self._outcome, self._step = outcome, raced.step
 
     @property
     def classes(self) -> list[str]:
@@ -68,7 +70,7 @@ class Run(Writer):
             raise BadInputError(
                 f'"{measure}" was not measured. {did_you_mean(measure, self.measures)}'
             )
-        measured = self._history.reported(self._last)
+        measured = self._history.reported(self._step)
         steps = [step for step in measured if measure in measured[step]]
         values = [measured[step][measure] for step in steps]
         return np.array(steps, dtype=np.int64), np.array(values, dtype=np.float64)
@@ -124,7 +126,7 @@ class Run(Writer):
         """A stand-alone PyTorch script with this model, its task and a training loop."""
         from explorer.export.script import script_of
 
-        return script_of(self._spec, self._last, start_of(self._spec, [self._history]))
+        return script_of(self._spec, self._step, start_of(self._spec, [self._history]))
 
     def save_adapter(self, path: str | os.PathLike[str], force: bool = False) -> None:
         """The LoRA of a tuned published model, as a folder that `peft` loads."""
@@ -138,7 +140,12 @@ class Run(Writer):
     def _snapshot(self) -> NDArray[np.float32]:
         if self._outcome.ending:
             raise BadInputError(f"There is no trained model: {self._outcome.ending}")
-        return self._history.snapshots[self._last]
+        return self._history.snapshots[self._step]
+
+    def _loaded_model(self) -> "LoadedModel":
+        if self._loaded is None:
+            self._loaded = self._trained()
+        return self._loaded
 
     def _trained(self) -> "LoadedModel":
         snapshot = self._snapshot
@@ -146,7 +153,7 @@ class Run(Writer):
 
         loaded = on_cpu(self._spec)
         loaded.load(snapshot)
-        loaded.intervention = self._spec.intervention_at(self._last)
+        loaded.intervention = self._spec.intervention_at(self._step)
         return loaded
 
     def _run_example(self, example: Any) -> ExampleResult:
@@ -155,7 +162,7 @@ class Run(Writer):
 
         return run_example(self._trained(), question)
 
-    def _tokens(self, example: Any) -> Ints:
+    def _tokens(self, example: Any, start: bool | None = None) -> Ints:
         if isinstance(self._task, PictureTask):
             return tokens_given(self._task, example)
         shown = self._task.text(held_out(self._spec.task).row(0))

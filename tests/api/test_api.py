@@ -50,6 +50,7 @@ def test_the_public_names_are_these_and_importing_them_is_put_off(tmp_path):
     released = {"BadInputError", "Experiment", "Results", "Run", "load", "train"}
     marks = {"layer", "reward", "show", "task"}
     assert set(explorer.__all__) == released | marks | {
+        "Figure",
         "Pretrained",
         "PretrainedVision",
         "pretrained",

@@ -30,6 +30,7 @@ from explorer.training.probes.step import take_step
 from explorer.training.progress import InParts, finished
 
 Answer = TypeVar("Answer")
+_NONE = Intervention()
 
 _PROBES: dict[type, Callable[[LoadedModel, Any], Any]] = {
     questions.Load: lambda loaded, question: True,
@@ -56,17 +57,28 @@ _PROBES: dict[type, Callable[[LoadedModel, Any], Any]] = {
 
 
 def answer(
-    loaded: LoadedModel, step: int, weights: Floats, question: questions.Question[Answer]
+    loaded: LoadedModel,
+    step: int,
+    weights: Floats,
+    question: questions.Question[Answer],
+    under: Intervention = _NONE,
 ) -> Answer:
     """The weights are put into `loaded`, which therefore must not be a run in training."""
-    return finished(begin(loaded, step, weights, question))
+    return finished(begin(loaded, step, weights, question, under))
 
 
 def begin(
-    loaded: LoadedModel, step: int, weights: Floats, question: questions.Question[Answer]
+    loaded: LoadedModel,
+    step: int,
+    weights: Floats,
+    question: questions.Question[Answer],
+    under: Intervention = _NONE,
 ) -> InParts[Answer]:
-    """Answer a question with pauses, in which `loaded` may answer others, even of other steps."""
-    asked: Intervention = getattr(question, "intervention", Intervention())
+    """Answer a question with pauses, in which `loaded` may answer others, even of other steps.
+
+    `under` acts on any question, also on one that has no intervention of its own.
+    """
+    asked: Intervention = under + getattr(question, "intervention", _NONE)
     work = _in_parts(loaded.under(loaded.spec.intervention_at(step) + asked), step, question)
     while True:
         if loaded.snapshot is not weights:

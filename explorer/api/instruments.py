@@ -1,19 +1,11 @@
-"""What a trained run and a pretrained model can both do."""
-
-from typing import TYPE_CHECKING
+"""The instruments that a run and a published model share."""
 
 from explorer.analysis.writing import write_question
 from explorer.api.arguments import plain
-from explorer.spec.task import TaskSpec
-from explorer.tasks.task import Task
-
-if TYPE_CHECKING:
-    from explorer.training.loaded_model import LoadedModel
+from explorer.api.trained import Trained
 
 
-class Writer:
-    _task: Task[TaskSpec]
-
+class Instruments(Trained):
     def write(
         self,
         prompt: str = "",
@@ -29,9 +21,4 @@ class Writer:
         given = {"prompt": prompt, "samples": samples, "seed": seed, "tokens": tokens}
         given |= {"temperature": temperature, "top_k": top_k, "top_p": top_p}
         question = write_question(self._task.spec, **plain(given))
-        from explorer.training.probes.writing import write
-
-        return [sample.text for sample in write(self._trained(), question)]
-
-    def _trained(self) -> "LoadedModel":
-        raise NotImplementedError
+        return [sample.text for sample in self._ask(question)]

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 from explorer.drawing import theme
 from explorer.drawing.geometry import Rect
+from explorer.drawing.heat_map import draw_map
+from explorer.drawing.marks import Drawing
 from explorer.drawing.picture import Picture
 
 
@@ -47,3 +49,10 @@ def tiles_in_grid(
         Rect(box.left + across * column, box.top + down * row, across - gap, down - gap)
         for row, column in places
     ]
+
+
+def draw_grid(
+    pictures: Sequence[Picture], drawing: Drawing, box: Rect, per_row: int = 0, group: int = 1
+) -> None:
+    for picture, tile in zip(pictures, tiles_in_grid(pictures, box, per_row, group), strict=True):
+        draw_map(picture, drawing, tile)

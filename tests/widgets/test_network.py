@@ -6,6 +6,7 @@ import torch
 from PySide6.QtCore import QPoint, QPointF
 from PySide6.QtTest import QTest
 
+from explorer.figures.lens import bars_of
 from explorer.spec.explanation import number
 from explorer.spec.model import COLOURS
 from explorer.spec.scene import Scene
@@ -16,7 +17,6 @@ from tests.widgets.driver import SMALL, middle
 from tests.widgets.test_exports import svg_texts
 from widgets.export.command import run as export
 from widgets.kit import theme
-from widgets.views.inside.lens import bars_of
 
 EMPTY = """
 task = { kind = "reverse", length = 6 }

@@ -3,13 +3,13 @@
 import math
 from dataclasses import replace
 
-import numpy as np
 from PySide6.QtCore import Signal
 
-from explorer.analysis.questions import ExampleResult, Head, HeadMeasures, MeasureHeads
+from explorer.analysis.questions import ExampleResult, HeadMeasures, MeasureHeads
 from explorer.drawing.picture import Picture
 from explorer.drawing.short_forms import percent
 from explorer.figures import maps
+from explorer.figures.heads import coarse, head_caption, role_name
 from explorer.session.focus import role_fit_of
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
@@ -24,12 +24,6 @@ from widgets.kit.titled import TitledCard
 
 WORTH_SORTING = 8  # heads
 _BY_REACH = "reach"
-_THUMBNAIL = 32  # cells across, at most, in a wall of hundreds
-
-
-def role_name(role: str) -> str:
-    """Beside a map, "key" means the vector that a head makes."""
-    return {"same key": "same symbol"}.get(role, role)
 
 
 class HeadsCard(TitledCard):
@@ -143,7 +137,7 @@ class AllHeads(HeadsCard):
         pictures = []
         for head in self.heads:
             title = maps.head_label(model, head, brief=crowded)
-            caption = _caption(scored.heads[head] if scored else None, brief=crowded)
+            caption = head_caption(scored.heads[head] if scored else None, brief=crowded)
             pictures.append(
                 replace(
                     maps.thumbnail(frame.shown, model, result, head, title),
@@ -169,7 +163,7 @@ class AllHeads(HeadsCard):
             fit = f"\n{role_fit_of(measured.heads[head], role):.0%}" if role and measured else ""
             pictures.append(
                 replace(
-                    _coarse(picture),
+                    coarse(picture),
                     tag=model.head_tag(head) + fit,
                     labelled=False,
                     colour="query" if head in self._with_role else "weight",
@@ -178,26 +172,3 @@ class AllHeads(HeadsCard):
                 )
             )
         return pictures
-
-
-def _coarse(picture: Picture) -> Picture:
-    """Each cell with the strongest of those that it stands for, and masked ones empty."""
-    values = np.nan_to_num(picture.values, nan=-1, posinf=-1)
-    if (stride := math.ceil(len(values) / _THUMBNAIL)) > 1:
-        for axis, size in enumerate(values.shape):
-            values = np.maximum.reduceat(values, np.arange(0, size, stride), axis)
-        rows = [f"near {name}" for name in picture.rows[::stride]]
-        columns = [f"near {name}" for name in picture.columns[::stride]]
-        picture = replace(picture, rows=rows, columns=columns)
-    return replace(picture, values=np.where(values < 0, np.inf, values), empty="not shaded")
-
-
-def _caption(head: Head | None, *, brief: bool) -> str:
-    """Always as many lines, so that the pictures hold still."""
-    lines = [" "] * 3
-    if head:
-        finds = head.overlap is not None and head.overlap > 0.5
-        lines[0] = role_name(head.role) or ("finds the answer" if finds else "no simple pattern")
-        lines[1] = f"entropy {head.entropy:.0%}"
-        lines[2] = " " if head.overlap is None else f"on the answer {head.overlap:.0%}"
-    return lines[0] if brief else "\n".join(lines)

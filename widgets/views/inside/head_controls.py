@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from explorer.analysis.questions import ExampleResult, Head
 from explorer.figures import maps
+from explorer.figures.heads import role_name
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
@@ -18,7 +19,7 @@ from widgets.kit.controls import Button, Label, Slider, Tabs
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import STRETCH, row
 from widgets.kit.titled import TitledCard
-from widgets.views.inside.all_heads import WORTH_SORTING, HeadsCard, role_name
+from widgets.views.inside.all_heads import WORTH_SORTING, HeadsCard
 from widgets.views.inside.page import Page, Questions
 
 _NOTCHES = 10  # of the temperature's slider, for each factor of ten

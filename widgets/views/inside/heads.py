@@ -4,12 +4,13 @@ from dataclasses import replace
 
 from explorer.analysis.questions import ExampleResult, Head, MeasureHeads
 from explorer.figures import maps
+from explorer.figures.heads import role_name
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.spec.model import HeadName
 from widgets.charts.heat_map import HeatMap
-from widgets.views.inside.all_heads import AllHeads, role_name
+from widgets.views.inside.all_heads import AllHeads
 from widgets.views.inside.head_controls import HeadControls, describe_head
 from widgets.views.inside.lines import Lines
 

@@ -1,22 +1,17 @@
 """What the model would answer after each layer, and what each part adds to the answer."""
 
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from explorer.analysis.questions import Contributions, Flow, FollowExample, SplitLogit
-from explorer.drawing.bars import BarColumn, BarRow, draw_bars, most_rows
-from explorer.drawing.geometry import Rect
-from explorer.drawing.marks import Drawing
-from explorer.drawing.picture import Picture
+from explorer.analysis.questions import Flow, FollowExample, SplitLogit
 from explorer.figures import maps
+from explorer.figures.lens import LENS_TITLE, draw_terms, lens_picture, terms_title
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.session.shown_example import ShownExample
-from explorer.spec.explanation import number
 from explorer.spec.model import Model
 from widgets.charts.drawn import Drawn
 from widgets.charts.heat_map import HeatMap
@@ -25,7 +20,6 @@ from widgets.kit.layouts import row
 from widgets.kit.titled import TitledCard
 from widgets.views.inside.page import Page, Questions
 
-Key = TypeVar("Key")
 _LENS = (
     "The model's own read-out, applied to the stream after each layer. A cell gives its answer, "
     "and is shaded by the probability of the right one. Click a column to choose it."
@@ -56,7 +50,7 @@ class LensAndTerms(Page):
         self.bars = Drawn("What each part adds")
         self.about_map = Label("", "muted", wrap=True)
         self.about_bars = Label("", "muted", wrap=True)
-        left = TitledCard("What it would answer after each layer", (lens, 1), self.about_map)
+        left = TitledCard(LENS_TITLE, (lens, 1), self.about_map)
         self.right = TitledCard("", (self.bars, 1), self.about_bars)
         self.setLayout(row((left, 6), (self.right, 5), spacing=8))
 
@@ -74,16 +68,10 @@ class LensAndTerms(Page):
         about = _DIRECT if model.residual else _NO_RESIDUAL
         self.about_bars.setText(about + (_OUTPUT_BIAS if model.heads else ""))
         if terms:
-            self.bars.show_drawing(partial(_draw_terms, model, terms))
+            self.bars.show_drawing(partial(draw_terms, model, terms))
         else:
             self.bars.show_message("")
-        title = "What each part adds"
-        if terms:
-            is_scored = shown.solved.scored[0, shown.answer_index]
-            title += f" to the logit of “{shown.task.classes[terms.of_class]}”"
-            right = ", which comes next" if shown.task.writes else ", the right answer"
-            title += right if is_scored else ", its own answer"
-        self.right.title.setText(title)
+        self.right.title.setText(terms_title(shown, terms) if terms else "What each part adds")
 
     def _show_lens(self, frame: Frame, runs: ModelRuns, follow: FollowExample) -> None:
         raise NotImplementedError
@@ -102,7 +90,7 @@ class LensPage(LensAndTerms):
         about = _about_text(shown, model, flow) if shown.task.writes else _LENS
         self.about_map.setText(about + (_DECODER if model.decoder else ""))
         if flow:
-            self.map.show_pictures([_picture(shown, model, flow)])
+            self.map.show_pictures([lens_picture(shown, model, flow.lens)])
         else:
             self.map.show_message(frame.placeholder(runs, follow))
 
@@ -116,59 +104,3 @@ def _about_text(shown: ShownExample, model: Model, flow: Flow | None) -> str:
     guesses_last = not shown.solved.scored[0, -1] and any(np.isfinite(x.right[-1]) for x in lenses)
     stage = "block" if maps.has_blocks(model) else "layer"
     return _TEXT_LENS.format(stage=stage, last=_LAST_COLUMN if guesses_last else "")
-
-
-def _picture(shown: ShownExample, model: Model, flow: Flow) -> Picture:
-    classes, lenses = shown.task.classes, flow.lens.values()
-    targets = shown.solved.targets[0].tolist()
-    is_text = shown.task.writes
-    unknown = "?" if is_text else ""
-    truth = [classes[target] if target >= 0 else unknown for target in targets]
-    return Picture(
-        np.array([*(lens.right for lens in lenses), [np.inf] * len(truth)]),
-        [
-            *(maps.stream_label(model, name) for name in flow.lens),
-            "Comes next" if is_text else "Right answer",
-        ],
-        ["answer"] if shown.task.pooled else shown.answer_names,
-        quantity="probability" if is_text else "probability of the right answer",
-        missing="not scored",
-        colour="stream",
-        texts=[*([classes[best] for best in lens.best] for lens in lenses), truth],
-        column=shown.answer_index,
-        legend=True,
-        stretch=True,
-        tallest=110,
-    )
-
-
-def _draw_terms(model: Model, terms: Contributions, drawing: Drawing, box: Rect) -> None:
-    rows, values = zip(*bars_of(model, terms, most_rows(box.height, drawing.style)), strict=True)
-    span = min(0, *values), max(0, *values)
-    draw_bars(rows, [BarColumn("", [(x, number(x)) for x in values], span=span)], drawing, box)
-
-
-def bars_of(model: Model, terms: Contributions, most: int) -> list[tuple[BarRow, float]]:
-    """Where they are too many, the smallest heads are left out, and then the smallest layers."""
-
-    def largest(values: dict[Key, float], count: int) -> list[Key]:
-        return sorted(values, key=lambda name: -abs(values[name]))[: max(0, count)]
-
-    parts = largest(terms.parts, (most - 3) // (2 if maps.has_many_heads(model) else 1))
-    several = {h: v for h, v in terms.heads.items() if h[0] in parts and (h[0], 1) in terms.heads}
-    heads = sorted(largest(several, most - 3 - len(parts)))
-    bars = []
-    for name in (name for name in terms.parts if name in parts):
-        bars.append((BarRow(model.label(name), "stream"), terms.parts[name]))
-        own = (head for head in heads if head[0] == name)
-        bars += [
-            (BarRow(maps.head_in_layer(model, h), "weight", within=True), terms.heads[h])
-            for h in own
-        ]
-    if others := [value for name, value in terms.parts.items() if name not in parts]:
-        bars.append((BarRow(f"{len(others)} others", "stream"), sum(others)))
-    return [
-        *bars,
-        (BarRow("Biases", "muted"), terms.biases),
-        (BarRow("Above the mean logit", "text", total=True), terms.total),
-    ]

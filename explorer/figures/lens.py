@@ -1,0 +1,82 @@
+"""What the model would answer after each layer, and what each part adds to the answer."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+import numpy as np
+
+from explorer.analysis.questions import Contributions, Lens
+from explorer.drawing.bars import BarColumn, BarRow, draw_bars, most_rows
+from explorer.drawing.geometry import Rect
+from explorer.drawing.marks import Drawing
+from explorer.drawing.picture import Picture
+from explorer.figures import maps
+from explorer.session.shown_example import ShownExample
+from explorer.spec.explanation import number
+from explorer.spec.model import Model
+
+Key = TypeVar("Key")
+LENS_TITLE = "What it would answer after each layer"
+
+
+def lens_picture(shown: ShownExample, model: Model, by_stream: Mapping[str, Lens]) -> Picture:
+    classes, lenses = shown.task.classes, by_stream.values()
+    targets = shown.solved.targets[0].tolist()
+    is_text = shown.task.writes
+    unknown = "?" if is_text else ""
+    truth = [classes[target] if target >= 0 else unknown for target in targets]
+    return Picture(
+        np.array([*(lens.right for lens in lenses), [np.inf] * len(truth)]),
+        [
+            *(maps.stream_label(model, name) for name in by_stream),
+            "Comes next" if is_text else "Right answer",
+        ],
+        ["answer"] if shown.task.pooled else shown.answer_names,
+        quantity="probability" if is_text else "probability of the right answer",
+        missing="not scored",
+        colour="stream",
+        texts=[*([classes[best] for best in lens.best] for lens in lenses), truth],
+        column=shown.answer_index,
+        legend=True,
+        stretch=True,
+        tallest=110,
+    )
+
+
+def terms_title(shown: ShownExample, terms: Contributions) -> str:
+    which = "its own answer"
+    if shown.solved.scored[0, shown.answer_index]:
+        which = "which comes next" if shown.task.writes else "the right answer"
+    return f"What each part adds to the logit of “{shown.task.classes[terms.of_class]}”, {which}"
+
+
+def draw_terms(model: Model, terms: Contributions, drawing: Drawing, box: Rect) -> None:
+    rows, values = zip(*bars_of(model, terms, most_rows(box.height, drawing.style)), strict=True)
+    span = min(0, *values), max(0, *values)
+    draw_bars(rows, [BarColumn("", [(x, number(x)) for x in values], span=span)], drawing, box)
+
+
+def bars_of(model: Model, terms: Contributions, most: int) -> list[tuple[BarRow, float]]:
+    """Where they are too many, the smallest heads are left out, and then the smallest layers."""
+
+    def largest(values: dict[Key, float], count: int) -> list[Key]:
+        return sorted(values, key=lambda name: -abs(values[name]))[: max(0, count)]
+
+    parts = largest(terms.parts, (most - 3) // (2 if maps.has_many_heads(model) else 1))
+    several = {h: v for h, v in terms.heads.items() if h[0] in parts and (h[0], 1) in terms.heads}
+    heads = sorted(largest(several, most - 3 - len(parts)))
+    bars = []
+    for name in (name for name in terms.parts if name in parts):
+        bars.append((BarRow(model.label(name), "stream"), terms.parts[name]))
+        own = (head for head in heads if head[0] == name)
+        bars += [
+            (BarRow(maps.head_in_layer(model, h), "weight", within=True), terms.heads[h])
+            for h in own
+        ]
+    if others := [value for name, value in terms.parts.items() if name not in parts]:
+        bars.append((BarRow(f"{len(others)} others", "stream"), sum(others)))
+    return [
+        *bars,
+        (BarRow("Biases", "muted"), terms.biases),
+        (BarRow("Above the mean logit", "text", total=True), terms.total),
+    ]

@@ -12,6 +12,8 @@ from explorer.analysis.history import History
 from explorer.analysis.plan import checked
 from explorer.analysis.task_report import has_recorded_flaw
 from explorer.api.arguments import expect, path_ending_in, plain
+from explorer.api.dicts import experiment_of
+from explorer.api.progress import progress_bar
 from explorer.api.run import Run
 from explorer.engine.race import RacedRun, race
 from explorer.export.table import measurements_csv
@@ -132,7 +134,7 @@ class Results:
 
 
 def load(
-    lesson_or_path: str | PathLike[str],
+    lesson_or_path: str | PathLike[str] | Mapping[str, Any],
     *,
     input: str | int | Sequence[str | int] = (),
     target: str | int = "",
@@ -141,24 +143,31 @@ def load(
     answers: bool = False,
     shape: str | Sequence[int] = "",
 ) -> Experiment:
-    """A lesson by its name, an experiment (.toml), a recording (.attx), or data.
+    """A lesson by its name, an experiment (.toml, or a dict), a recording (.attx), or data.
 
     The other arguments say how a data file is read: its columns and its sheet, each by name or by
     number from 1; or that it is a `text`, all of it or the column `input`; or that its rows are
     prompts and `answers`, or pictures of a `shape`. A folder is read as pictures.
     """
-    expect(lesson_or_path, str | PathLike, "an experiment is given by a lesson's name or a path")
+    rule = "an experiment is given by a lesson's name, a path or a dict"
+    expect(lesson_or_path, str | PathLike | Mapping, rule)
     expect(input, str | int | list | tuple, "input is a column's name or number, or a list of them")
     inputs = [str(each) for each in ([input] if isinstance(input, str | int) else input)]
     expect(shape, str | list | tuple, "shape is that of one picture, such as (28, 28)")
     written = shape if isinstance(shape, str) else "x".join(map(str, shape))
+    chosen = options_to_settings(
+        inputs, str(target), str(sheet), text=text, answers=answers, shape=written
+    )
     PLUGINS.reload()
+    if isinstance(lesson_or_path, Mapping):
+        if chosen:
+            raise BadInputError(
+                'columns and sheets are chosen only for a data file. A dict has them in its "task".'
+            )
+        return Experiment(experiment_of(lesson_or_path))
     try:
         source = open_source(
-            lesson_or_path if isinstance(lesson_or_path, str) else Path(lesson_or_path),
-            options_to_settings(
-                inputs, str(target), str(sheet), text=text, answers=answers, shape=written
-            ),
+            lesson_or_path if isinstance(lesson_or_path, str) else Path(lesson_or_path), chosen
         )
     except AmbiguousDataError as unclear:
         raise BadInputError(unclear.python_message) from None
@@ -166,7 +175,7 @@ def load(
 
 
 def train(
-    experiment: Experiment | Results | str | PathLike[str],
+    experiment: Experiment | Results | str | PathLike[str] | Mapping[str, Any],
     *,
     steps: int | None = None,
     seed: int | None = None,
@@ -174,6 +183,7 @@ def train(
     device: str | None = None,
     workers: int | None = None,
     retrain: bool = False,
+    progress: bool = True,
 ) -> Results:
     """Train every run in worker processes, and wait. Recorded runs go on from where they were.
 
@@ -193,7 +203,8 @@ def train(
     values = plain({"steps": steps, "seed": seed, "seeds": seeds, "device": device})
     PLUGINS.reload()
     spec = checked(edits.with_training(with_current_plugins(given._spec), **values))
-    raced = race(spec, given._recorded, workers=workers, snapshots=True)
+    with progress_bar("Training", progress) as update:
+        raced = race(spec, given._recorded, workers=workers, snapshots=True, progress=update)
     return Results(spec, raced, given._source)
 
 

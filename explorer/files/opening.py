@@ -26,8 +26,13 @@ def load_draft(path: Path) -> Experiment:
     """As `load_experiment`, without asking whether the parts fit together."""
     encoding = "utf-8" if path.parent == PRESETS_FOLDER else ""  # a launch has nothing to detect
     written = parse_experiment(decode(read_bytes(path, limits.EXPERIMENT_BYTES), encoding))
-    experiment = with_starts_read(with_tables(written, path.parent, opening=True), path.parent)
-    experiment = with_pictures_located(experiment, path.parent)
+    return as_opened(written, path.parent)
+
+
+def as_opened(written: Experiment, folder: Path) -> Experiment:
+    """With the files that it names read from the folder, and in the present format."""
+    experiment = with_starts_read(with_tables(written, folder, opening=True), folder)
+    experiment = with_pictures_located(experiment, folder)
     experiment = with_tuning_defaults(experiment, written.training.model_fields_set)
     is_stated = "format" in written.model_fields_set
     if is_stated and written.format == FORMAT:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from explorer.analysis.diagnoses import Remedy
+from explorer.analysis.other_task import shape_of, with_task
 from explorer.analysis.tuning_defaults import with_adapters_ready
 from explorer.files.data_files import put_and_forget_contents
 from explorer.files.opening import with_files_read
@@ -14,14 +15,12 @@ from explorer.spec import edits, fit, limits, size
 from explorer.spec.experiment import Experiment, task_with
 from explorer.spec.lineage import as_built
 from explorer.spec.match import match_size
-from explorer.spec.model import AUGMENTATIONS, Model
+from explorer.spec.model import Model
 from explorer.spec.problems import BadInputError, Problem, Where
-from explorer.spec.shape import Shape
 from explorer.spec.start import Start
 from explorer.spec.task import TASKS, Sized, TaskSpec
 from explorer.spec.weight_edits import with_start
 from explorer.tasks.kinds.table import TableSpec
-from explorer.tasks.registry import task_of
 
 _CORPUS_TOKENS = {"names": "characters", "stories": "words"}
 _GUESSED_CUTS = ("targets", "tokens", "target_tokens", "length", "vocabulary")
@@ -36,7 +35,7 @@ def set_value(experiment: Experiment, where: Where, value: Any) -> Experiment:
     if where[-2:] == ("training", "objective") and value == "reward":
         changed = with_suited_reward(changed, where[:-1])
     if where == ("task", "targets"):
-        changed = _with_task(experiment, changed.task)
+        changed = with_task(experiment, changed.task)
         if value == "answer":
             changed = changed.but(
                 models=[x if x.start else fit.made_causal(x) for x in changed.models]
@@ -67,7 +66,7 @@ def change_task(experiment: Experiment, kind: str) -> Experiment:
     """Switch to another kind of task, with its defaults. Choosing Text again drops the file."""
     if kind == experiment.task.kind and not (kind == "text" and vars(experiment.task)["file"]):
         return experiment
-    return _with_task(experiment, TASKS[kind].model_validate({}))
+    return with_task(experiment, TASKS[kind].model_validate({}))
 
 
 def use_data(experiment: Experiment, task: TaskSpec) -> Experiment:
@@ -77,10 +76,10 @@ def use_data(experiment: Experiment, task: TaskSpec) -> Experiment:
     if isinstance(task, TableSpec) and task.targets != "answer":
         # What was guessed suits models without a start. One that writes needs answers.
         unguessed = {name: TableSpec.model_fields[name].default for name in _GUESSED_CUTS}
-        tried = _with_task(experiment, task.but(**unguessed))
+        tried = with_task(experiment, task.but(**unguessed))
         if isinstance(tried.task, TableSpec) and tried.task.targets == "answer":
             return tried
-    return _with_task(experiment, task)
+    return with_task(experiment, task)
 
 
 def use_pictures_in(experiment: Experiment, where: Where, pictures: TaskSpec) -> Experiment:
@@ -101,48 +100,11 @@ def has_fixed_task(experiment: Experiment) -> bool:
     return bool(lesson and (lesson.challenge or "task" in lesson.hide))
 
 
-def _with_task(experiment: Experiment, task: TaskSpec) -> Experiment:
-    """Test sets, variants and augmentations were about the old kind, so they go with it."""
-    first = [] if experiment.models or task.own_model else [_first_model(task)]
-    changed = experiment.but(task=task, models=[*experiment.models, *first])
-    if task.kind != experiment.task.kind:
-        plain = {f"augment_{name}": False for name in AUGMENTATIONS}
-        changed = changed.but(
-            tests=(),
-            variants=[v for v in experiment.variants if not v.task or "kind" in v.task],
-            models=[model.but(**plain) for model in changed.models],
-        )
-    if task.own_model or not (shape := shape_of(changed)):  # the models wait for the next task
-        return changed
-    after = bool((before := shape_of(experiment)) and before.sequence)
-    return changed.but(
-        models=[
-            model if model.start else fit.adapted_to_task(model, shape, after_sequences=after)
-            for model in changed.models
-        ]
-    )
-
-
-def _first_model(task: TaskSpec) -> Model:
-    """A small model for an experiment that has none, because it only looked at a published one."""
-    attention = {"kind": "attention", "causal": task.kind in ("text", "induction")}
-    layers = [attention, {"kind": "mlp"}]
-    return Model.model_validate({"name": "Transformer", "position": "learned", "layers": layers})
-
-
 def add_suited_model(experiment: Experiment, model: Model) -> Experiment:
     """On a text it is made causal, and for sequences it gets a decoder."""
     if shape := shape_of(experiment):
         model = fit.made_causal(model) if shape.writes else fit.adapted_to_task(model, shape)
     return edits.add_model(experiment, model)
-
-
-def shape_of(experiment: Experiment) -> Shape | None:
-    """The shape of the experiment's task; None while the task's settings are impossible."""
-    try:
-        return None if experiment.task.problem() else task_of(experiment.task).shape
-    except BadInputError:
-        return None
 
 
 def match_sizes(experiment: Experiment, index: int) -> Experiment:

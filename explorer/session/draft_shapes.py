@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from explorer.session.compound_edits import shape_of
+from explorer.analysis.other_task import shape_of
 from explorer.session.session import Session
 from explorer.spec.model import Model
 from explorer.spec.shape import Shape

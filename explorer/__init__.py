@@ -14,6 +14,7 @@ __all__ = [
     "PretrainedVision",
     "Results",
     "Run",
+    "Summary",
     "layer",
     "load",
     "pretrained",
@@ -28,12 +29,14 @@ if TYPE_CHECKING:
     from explorer.api.experiments import BadInputError, Experiment, Results, Run, load, train
     from explorer.api.figure import Figure
     from explorer.api.pretrained import Pretrained, PretrainedVision, pretrained
+    from explorer.api.summary import Summary
     from explorer.plugins.marks import layer, reward, show, task
 else:
     _NAMES_BY_MODULE = {
         "api.experiments": ("BadInputError", "Experiment", "Results", "Run", "load", "train"),
         "api.figure": ("Figure",),
         "api.pretrained": ("Pretrained", "PretrainedVision", "pretrained"),
+        "api.summary": ("Summary",),
         "plugins.marks": ("layer", "reward", "show", "task"),
     }
 

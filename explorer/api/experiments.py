@@ -15,7 +15,10 @@ from explorer.api.arguments import expect, path_ending_in, plain
 from explorer.api.dicts import experiment_of
 from explorer.api.progress import progress_bar
 from explorer.api.run import Run
+from explorer.api.summary import Summary
+from explorer.api.table import Table, run_row
 from explorer.engine.race import RacedRun, race
+from explorer.export.summary.rows import rows_of
 from explorer.export.table import measurements_csv
 from explorer.files.data_files import put_and_forget_contents
 from explorer.files.disk import same_file
@@ -85,7 +88,7 @@ class Results:
         self, spec: private.Experiment, raced: Sequence[RacedRun], source: Path | None
     ) -> None:
         self._spec, self._histories = spec, [run.history for run in raced]
-        self._source = source
+        self._raced, self._source = raced, source
         self.runs: list[Run] = [Run(run) for run in raced]
         # Training it further goes on from here.
         self.experiment = Experiment(spec, self._histories, source)
@@ -106,6 +109,16 @@ class Results:
                 hint = did_you_mean(str(value), known)
                 raise BadInputError(f'there is no run with the {field} "{value}". {hint}')
         return runs[0][1]
+
+    def table(self) -> Table:
+        """A row for each run, with the columns of `train --json`."""
+        race_name = self._spec.race_name
+        return Table.of_rows(run_row(run.outcome.as_data(), race_name) for run in self._raced)
+
+    def summary(self) -> Summary:
+        """The table to hand in: a row for each model and race, with its seeds averaged."""
+        rows = rows_of((run.entrant, run.outcome) for run in self._raced)
+        return Summary(self._spec, rows, filter(None, [self._source]))
 
     def csv(self) -> str:
         """All measurements, one number to a row."""

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from html import escape
 from typing import Any
 
+from explorer.analysis.measures import TEST, TEST_NEW
+
 _MOST_SHOWN = 60  # rows
 
 
@@ -25,6 +27,21 @@ class Table(dict[str, list[Any]]):
         rest = f"<p>{len(rows) - _MOST_SHOWN:,} more rows</p>" if len(rows) > _MOST_SHOWN else ""
         # With these classes, MathJax leaves a user's dollar signs alone.
         return f'<table class="tex2jax_ignore mathjax_ignore">{"".join(lines)}</table>{rest}'
+
+
+def run_row(run: Mapping[str, Any], race_name: str) -> dict[str, Any]:
+    """A run of `train --json` without nesting. Its test sets are named as their measures are.
+
+    The main race is called by its name, since pandas leaves None out of every group.
+    """
+    row = {name: value for name, value in run.items() if name != "tests"}
+    row["variant"] = run["variant"] or race_name
+    for name, tested in run["tests"].items():
+        row[TEST + name] = tested["accuracy"]
+        row[TEST_NEW + name] = tested["new_positions"]
+        row[f"uncertainty:{name}"] = tested["uncertainty"]
+        row[f"cannot_run:{name}"] = tested["cannot_run"]
+    return row
 
 
 def _html_row(tag: str, cells: Iterable[Any]) -> str:

@@ -40,7 +40,7 @@ def _comment(data: bytes, suffix: str) -> bytes:
     match suffix:
         case ".py":
             return b"  # %s" % words
-        case ".pdf":
+        case ".pdf" | ".tex":
             return b"%% %s\n" % words
         case ".gif":
             return b"\x21\xfe%c%s\0" % (len(words), words)
@@ -48,5 +48,5 @@ def _comment(data: bytes, suffix: str) -> bytes:
             text = b"Comment\0" + words
             chunk = b"tEXt" + text
             return struct.pack("!I", len(text)) + chunk + struct.pack("!I", zlib.crc32(chunk))
-        case _:  # SVG and HTML
+        case _:  # SVG, HTML and Markdown
             return b"<!-- %s -->\n" % words

@@ -53,6 +53,7 @@ def test_the_public_names_are_these_and_importing_them_is_put_off(tmp_path):
         "Figure",
         "Pretrained",
         "PretrainedVision",
+        "Summary",
         "pretrained",
     }
     assert all(callable(getattr(explorer, name)) for name in explorer.__all__)

@@ -1,0 +1,1 @@
+"""The summary table that a student hands in: a row for each model, with its seeds averaged."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +10,9 @@ from explorer.analysis.frozen import locks_by_part
 from explorer.analysis.history import Floats
 from explorer.analysis.measures import PART_GRADIENT
 from explorer.analysis.questions import Flow, FollowExample, InputGradient
-from explorer.drawing.bars import BarColumn, BarRow
+from explorer.drawing.bars import BarColumn, BarRow, draw_bars
+from explorer.drawing.geometry import Rect
+from explorer.drawing.marks import Drawing
 from explorer.drawing.patch_picture import PatchPicture, Shading
 from explorer.drawing.plot import Plot, Series
 from explorer.drawing.theme import Shade
@@ -22,6 +25,10 @@ from explorer.spec.model import in_decoder
 from explorer.tasks.task import letters
 
 ARRIVAL_PASSES = 4
+ARRIVAL_TITLE = "On the picture"
+ARRIVAL_WORDS = "How much of this answer's gradient gets back to each patch."
+BARS_TITLE = "By layer, on a log scale"
+_MOST_BARS = 16  # in one column
 _MOST_CURVES = 4
 _MOST_POINTS = 32
 _LEAST_DECADES = 2  # that the bars span
@@ -60,6 +67,17 @@ def layer_bars(
         for x in norms
     ]
     return rows, BarColumn("", bars, span=(0, max(logs) - low))
+
+
+def draw_layer_bars(
+    rows: Sequence[BarRow], bars: BarColumn, drawing: Drawing, box: Rect
+) -> list[int]:
+    """Of very many, every second or third. Returns the places of those that it has drawn."""
+    every = 1 + (len(rows) - 1) // _MOST_BARS
+    places = sorted({*range(0, len(rows) - 1, every), len(rows) - 1})
+    drawn = replace(bars, bars=[bars.bars[place] for place in places])
+    draw_bars([rows[place] for place in places], [drawn], drawing, box)
+    return places
 
 
 def layers_plot(

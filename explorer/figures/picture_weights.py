@@ -1,19 +1,29 @@
 """A model's filters, positions and habits as small pictures. None depends on the example."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from explorer.analysis.history import Floats
-from explorer.analysis.picture_questions import FilterPictures
+from explorer.analysis.picture_questions import FilterPictures, grid_of_positions
+from explorer.analysis.questions import HeadHabits, Vectors
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
 from explorer.drawing.patch_picture import PatchPicture, Shading
 from explorer.drawing.picture_wall import draw_wall
-from explorer.spec.model import Model
+from explorer.figures.maps import head_label
+from explorer.figures.on_pictures import bias_on_picture
+from explorer.figures.vectors import POSITION_TITLES
+from explorer.session.shown_example import ShownExample
+from explorer.spec.explanation import number
+from explorer.spec.model import HeadName, Model
 from explorer.spec.patches import BRIGHTEST, PatchGrid
 
+OFFSETS_TITLE = "From a patch's own place"
+OFFSETS_KEY = "The same, with every patch moved to the marked middle."
 _MOST_ACROSS = 16  # small maps; of a finer grid, only every so many places get one
 
 
@@ -41,7 +51,7 @@ def draw_filters(found: FilterPictures, drawing: Drawing, box: Rect) -> None:
     largest = np.maximum(abs(values).max(axis=(1, 2, 3), keepdims=True), 1e-30)
     pixels = np.rint((values / largest + 1) * BRIGHTEST / 2).astype(np.uint8)
     noun = "Component" if found.are_components else "Filter"
-    tips = [f"{noun} {number + 1}" for number in range(len(pixels))]
+    tips = [f"{noun} {index + 1}" for index in range(len(pixels))]
     draw_wall([PatchPicture(each) for each in pixels], drawing, box, tips=tips)
 
 
@@ -61,6 +71,43 @@ def likeness_of_one(cosines: Floats, grid: PatchGrid, position: int) -> PatchPic
     """One of those maps by itself, with its position marked."""
     shading = Shading(grid, cosines[position], "cosine", 1, signed=True, share=False, glows=True)
     return replace(_on_black(shading, position), lines=True)
+
+
+def positions_title(model: Model) -> str:
+    return POSITION_TITLES.get(model.position, "The bias that its first attention adds")
+
+
+def positions_wall(
+    shown: ShownExample, model: Model, found: Vectors | dict[str, Floats]
+) -> tuple[Callable[[Drawing, Rect], None], str]:
+    """The layout for any scheme of positions, and what to say under it."""
+    grid, noun = grid_of_positions(model, shown.task.shape), "position"
+    if isinstance(found, Vectors):
+        cosines = found.similarity
+    elif "vectors" in found:
+        rows, columns, size = found["vectors"].shape
+        grid, noun = PatchGrid(rows, columns, 1, 1), "offset"
+        cosines = cosines_of(found["vectors"].reshape(-1, size))
+    else:
+        pictures = bias_on_picture(shown, grid, found["bias"])
+        draw = partial(draw_wall, pictures, scale=pictures[0].shading)
+        return draw, "It depends only on how a key lies from the marked query."
+    near, far = map(number, likeness_by_distance(cosines, grid))
+    return partial(draw_likeness, cosines, grid), (
+        f"Each small map stands at one {noun}, and shows how alike its vector is to all others. "
+        f"Neighbours have a mean cosine of {near}, and other pairs {far}."
+    )
+
+
+def habits_title(model: Model, head: HeadName) -> str:
+    return f"{head_label(model, head)}: where it usually looks"
+
+
+def habits_key(found: HeadHabits) -> str:
+    return (
+        "Each small map stands at one patch, and shows where that looks. "
+        f"Means over {found.examples} held-out pictures."
+    )
 
 
 def draw_habits(weights: Floats, grid: PatchGrid, drawing: Drawing, box: Rect) -> None:

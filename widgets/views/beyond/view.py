@@ -3,18 +3,12 @@
 from dataclasses import replace
 from functools import partial
 
-from explorer.analysis.measures import TEST
-from explorer.analysis.plan import lengths_tested
 from explorer.analysis.questions import Beyond
-from explorer.drawing.plot import Plot, Series
-from explorer.figures.plots import over_steps, plain_curve
+from explorer.drawing.plot import Series
+from explorer.figures import beyond
+from explorer.figures.plots import over_steps
 from explorer.session.frame import Frame, ProbeRequests
-from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
-from explorer.spec.task import FromFile, TaskSpec
-from explorer.tasks.data import held_out
-from explorer.tasks.registry import task_of
-from explorer.tasks.task import PAD
 from widgets.charts.line_chart import LineChart
 from widgets.kit import theme
 from widgets.kit.layouts import column, row
@@ -23,21 +17,6 @@ from widgets.views.beyond.worst_pictures import WorstPictures
 from widgets.views.view import ModelTabs, View
 
 _PASSES = 400
-
-
-def _by_test_set(runs: ModelRuns) -> dict[int, float]:
-    """Accuracy by each set's longest input, for a task that the app cannot resize by itself."""
-    sets = {task_of(runs.entrant.task).shape.length: "accuracy"}
-    for name, length in lengths_tested(runs.entrant.runs[0]).items():
-        sets.setdefault(length, TEST + name)
-    scores = {length: runs.value(name) for length, name in sorted(sets.items())}
-    return {n: score for n, score in scores.items() if score is not None and len(sets) > 1}
-
-
-def _without_other_lengths(spec: TaskSpec) -> str:
-    if spec.version or isinstance(spec, FromFile):
-        return "To score another length, add a test set of that length in the panel."
-    return "This task's inputs cannot be made longer."
 
 
 class BeyondView(View):
@@ -109,54 +88,10 @@ class BeyondView(View):
         presenting = theme.now().presenting  # with large type, only the main things have room
         self.by_length.named = not presenting
         self.by_length.show()
-        self.by_position.setVisible(not (frame.task.pooled or frame.task.sequence))
+        self.by_position.setVisible(beyond.has_answer_positions(frame.task))
         self.worst.setVisible(not presenting)
         self.rearranged.show()
         for card in (self.worst, self.rearranged):
             card.show_frame(frame)
-        lengths, positions, stops = [], [], []
-        for runs in frame.models:
-            own = Series(runs.model.name, runs.model.colour, runs.curve("accuracy"))
-            if found := frame.answer(runs, Beyond()):
-                by_length = found.by_length if frame.task.spec.size_field else _by_test_set(runs)
-                lengths.append(replace(own, curve=plain_curve(by_length), style="points"))
-                few = len(found.by_position) <= 16
-                positions.append(
-                    replace(
-                        own,
-                        curve=plain_curve(found.by_position),
-                        style="points" if few else "solid",
-                    )
-                )
-                if by_length and any(x.fixed_length for x in runs.model.named_layers.values()):
-                    last = max(by_length)
-                    stops.append((last, by_length[last], ""))
-        spec, longest = frame.task.spec, frame.task.shape.length
-        shortest = int((held_out(spec).tokens[:, :, 0] != PAD).sum(axis=1).min())
-        note = frame.placeholder(frame.selected, Beyond()) if frame.selected else ""
-        tested = lengths_tested(frame.models[0].entrant.runs[0]) if frame.models else {}
-        resized = spec.size_field or any(length != longest for length in tested.values())
-        sizes = (longest // 2, 4 * longest) if resized else None
-        self.by_length.show_plot(
-            Plot(
-                "Accuracy against length",
-                lengths,
-                "length",
-                None if lengths else sizes,
-                share=True,
-                shaded=(shortest, longest, "trained") if sizes else None,
-                spots=stops,
-                key="ring: cannot run on longer inputs" if stops else "",
-                note=note if sizes else _without_other_lengths(spec),
-            )
-        )
-        self.by_position.show_plot(
-            Plot(
-                "Accuracy by position, on the longest input",
-                positions,
-                "position of the answer",
-                share=True,
-                shaded=None if frame.has_mixed_tokens else (0, longest - 1, "trained"),
-                note=note,
-            )
-        )
+        self.by_length.show_plot(beyond.length_plot(frame))
+        self.by_position.show_plot(beyond.position_plot(frame))

@@ -1,26 +1,17 @@
 """The held-out pictures on which a model does worst."""
 
 from functools import partial
-from typing import Any
 
-import numpy as np
 from PySide6.QtCore import Signal
 
 from explorer.analysis.questions import Beyond, Mistake
-from explorer.drawing.patch_picture import PatchPicture
 from explorer.drawing.picture_wall import draw_wall
+from explorer.figures.beyond import mistaken_picture
 from explorer.session.frame import Frame
 from explorer.session.session import Session
 from explorer.tasks.pictures.task import PictureTask
 from widgets.charts.patch_view import PatchView
 from widgets.kit.titled import TitledCard
-
-
-def _caption(task: PictureTask[Any], mistake: Mistake) -> str:
-    if task.cells:
-        return f"{mistake.wrong} of {mistake.scored} wrong"
-    given, right = task.classes[mistake.given], task.classes[mistake.right]
-    return f"{given}, not {right}" if mistake.wrong else f"{right}, rightly"
 
 
 class WorstPictures(TitledCard):
@@ -41,12 +32,7 @@ class WorstPictures(TitledCard):
         if not self.mistakes:
             self.wall.show_message(frame.placeholder(runs, Beyond()) if runs else "")
             return
-        pictures = [
-            PatchPicture(
-                task.as_drawn(task.pixels_of(np.array(x.example))), caption=_caption(task, x)
-            )
-            for x in self.mistakes
-        ]
+        pictures = [mistaken_picture(task, x) for x in self.mistakes]
         tips = [f"Loss {x.loss:.3g}. Click to open it in the race." for x in self.mistakes]
         self.wall.show_drawing(partial(draw_wall, pictures, tips=tips, action="choose"))
 

@@ -1,7 +1,6 @@
 """Parameters, multiply-adds and memory by formula, with measured step times beside them."""
 
 import math
-from functools import partial
 from typing import Any
 
 from explorer.analysis import costs
@@ -9,6 +8,7 @@ from explorer.analysis.frozen import locks_by_part
 from explorer.analysis.questions import Stopwatch
 from explorer.drawing.plot import Plot, Series, short
 from explorer.engine.messages import Probe
+from explorer.figures.costs import KEPT_UNIT, LENGTH, UNITS, WIDTH, CostedRace, extent_of
 from explorer.figures.plots import NO_MODELS, plain_curve
 from explorer.layers.own.spec import has_mistake
 from explorer.session.frame import Frame, ProbeRequests
@@ -22,7 +22,6 @@ from widgets.charts.line_chart import LineChart
 from widgets.kit.controls import Dropdown, Label
 from widgets.kit.layouts import STRETCH, VerticalScrollArea, column, row
 from widgets.kit.titled import TitledCard
-from widgets.views.cost.extent import LENGTH, WIDTH, Extent, extent_of
 from widgets.views.view import ModelTabs, View
 
 _SPENT, _KEPT = ["", "parameters", "multiply-adds", "memory"], ["", "kept for each token", "in all"]
@@ -31,9 +30,6 @@ _TRAINED = ["", "train", "optimiser's memory"]
 _CUT = ["", "patch", "tokens", "at the end"]
 _NO_CACHE = ["looks ahead", "no cache"]
 _NOT_KNOWN = ["not known", "not known"]
-_OWN_KEPT = "What a layer of your own must keep is not known."
-_UNITS = "Multiply-adds: one example, forwards. Memory: a training step."
-_KEPT_UNIT = "Kept: the numbers in the cache while it writes."
 _TOKENS = "Twice the side gives four times the tokens, and twice the patch a quarter."
 
 
@@ -114,20 +110,14 @@ class CostView(View):
             options = {0: own} | {n: f"{n:,}" for n in extent.offered}
             choice.set(options, 1000 if scene.page == "thousand" else 0)
 
-    def _extent_of(self, frame: Frame, axis: str) -> Extent:
-        return WIDTH if axis == "width" else extent_of(frame.task.shape)
-
     def capture(self) -> dict[str, Any]:
         if self.quantity.value == "kept":
             return {"page": "cache"}
         return {"page": "thousand" if self.length.value == self.breadth.value == 1000 else ""}
 
-    def _size(
-        self, frame: Frame, runs: ModelRuns, axis: str = "", value: int = 0
-    ) -> tuple[int, int]:
-        own = costs.own_size(frame.task.shape)
-        length = value if axis == "length" else self.length.value or own
-        return length, value if axis == "width" else self.breadth.value or runs.model.width
+    def _race(self, frame: Frame) -> CostedRace:
+        entrants = [runs.entrant for runs in frame.models]
+        return CostedRace(entrants, frame.task.shape, self.length.value, self.breadth.value)
 
     def _stopwatches(self, frame: Frame, runs: ModelRuns, axis: str) -> dict[int, Probe]:
         """Asked of the first seed at step 0, since the time does not depend on the weights."""
@@ -137,7 +127,7 @@ class CostView(View):
         )
         if axis == "length":
             unit = grid.side if (grid := runs.task.shape.grid) else 1
-        values = [unit * math.ceil(n / unit) for n in self._extent_of(frame, axis).timed]
+        values = [unit * math.ceil(n / unit) for n in self._race(frame).extent(axis).timed]
         length, width = (
             costs.own_size(frame.task.shape),
             runs.model.width,
@@ -171,7 +161,7 @@ class CostView(View):
                 series.append(Series(runs.model.name, runs.model.colour, curve, "points"))
             note = "Timing…" if waiting else "Nothing of this size is small enough to time."
             note = note if frame.models else NO_MODELS
-            extent = self._extent_of(frame, axis)
+            extent = self._race(frame).extent(axis)
             title, span = (
                 f"Measured: ms a step, by {extent.name}",
                 (extent.timed[0], extent.timed[-1]),
@@ -179,69 +169,24 @@ class CostView(View):
             chart.show_plot(
                 Plot(title, series, extent.name, span, log_x=True, log_y=True, note=note)
             )
-        choices = self.quantity.value, self.length.value, self.breadth.value
-        drawn = (
-            [runs.entrant for runs in frame.models],
-            frame.selected and frame.selected.entrant,
-            choices,
-        )
-        if drawn != self._drawn:
+        race, quantity = self._race(frame), self.quantity.value
+        chosen = frame.selected.entrant if frame.selected else None
+        if (drawn := (race, quantity, chosen)) != self._drawn:
             self._drawn = drawn
             for axis, chart in self.formulas.items():
-                chart.show_plot(self._formula_plot(frame, axis))
-            self._show_tables(frame)
+                chart.show_plot(race.plot(quantity, axis, chosen))
+            self._show_tables(frame, race)
         for chart in self.formulas.values():
             chart.redraw()
 
-    def _amount(self, frame: Frame, runs: ModelRuns, axis: str, value: int) -> int:
-        length, width = self._size(frame, runs, axis, value)
-        batch = runs.entrant.training.batch
-        return costs.amount_at(
-            runs.model, runs.task.shape, length, width, self.quantity.value, batch
-        )
-
-    def _formula_plot(self, frame: Frame, axis: str) -> Plot:
-        models, extent = frame.models, self._extent_of(frame, axis)
-        if self.quantity.value == "kept":
-            models = [runs for runs in models if costs.is_kept_known(runs.model)]
-        formulas = [partial(self._amount, frame, runs, axis) for runs in models]
-        series = [
-            Series(
-                runs.model.name,
-                runs.model.colour,
-                plain_curve({n: formula(n) for n in extent.plotted}),
-            )
-            for runs, formula in zip(models, formulas, strict=True)
-        ]
-        key = "rings: the chosen model's crossings" if axis == "width" else ""
-        has_one_length = bool(frame.models) and self._extent == LENGTH
-        if has_one_length and self.quantity.value in ("multiply_adds", "parameters"):
-            full = {
-                n: float(math.prod(self._size(frame, frame.models[0], axis, n)) ** 2)
-                for n in costs.SIZES
-            }
-            series.append(Series("a full (ND)² map, dashed", "muted", plain_curve(full), "dashed"))
-        spots = []
-        if frame.selected and frame.selected in models:
-            crossings = costs.crossings(formulas, models.index(frame.selected), extent.plotted)
-            spots = [(n, amount, f"{n:,}") for n, amount in crossings]
-        if self.quantity.value == "kept" and axis == "width":
-            key = "if every layer is causal"
-        unit = " in bytes" if self.quantity.value == "memory" else ""
-        title = f"{costs.QUANTITIES[self.quantity.value]}{unit}, by {extent.name}"
-        note = _OWN_KEPT if frame.models and not models else ""
-        return Plot(
-            title, series, extent.label, log_x=True, log_y=True, spots=spots, key=key, note=note
-        )
-
-    def _show_tables(self, frame: Frame) -> None:
+    def _show_tables(self, frame: Frame, race: CostedRace) -> None:
         totals, trained, caches, cuts, layers = [], [], [], [], []
         has_pictures = self._extent != LENGTH
         caching = self.quantity.value == "kept"
         any_frozen = any(locks_by_part(runs.model, runs.task.shape) for runs in frame.models)
         for runs in frame.models:
             model, training = runs.model, runs.entrant.training
-            sizes = model, runs.task.shape, *self._size(frame, runs)
+            sizes = model, runs.task.shape, *race.size(runs.entrant)
             parts, growth = costs.parts_at(*sizes), costs.kept_for_a_token(*sizes)
             total = sum((part.cost for part in parts), Cost())
             trainable = costs.trainable_at(*sizes)
@@ -267,14 +212,11 @@ class CostView(View):
                 else:
                     cells = _spent(part.cost, training.batch, own_trainable, any_frozen=any_frozen)
                 layers.append(("", [model.label(part.name), *cells]))
-        width = f", D = {self.breadth.value:,}" if self.breadth.value else ""
-        length = self.length.value or costs.own_size(frame.task.shape)
-        at = f"a side of {length:,} pixels" if has_pictures else f"N = {length:,}"
-        self.total_card.title.setText(f"Each model at {at}{width}")
+        self.total_card.title.setText(f"Each model at {race.size_in_words}")
         self.layer_card.title.setText(
             f"Each layer of {frame.selected.model.name}" if frame.selected else "Each layer"
         )
-        notes = [_UNITS, _TOKENS if has_pictures else _KEPT_UNIT]
+        notes = [UNITS, _TOKENS if has_pictures else KEPT_UNIT]
         if any_frozen:
             notes.append("A frozen parameter takes no memory for a gradient or the optimiser.")
         if frame.selected and frame.selected.model.start:

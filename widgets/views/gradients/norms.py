@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from explorer.analysis.questions import InputGradient
-from explorer.drawing.bars import BarColumn, BarRow, draw_bars
+from explorer.drawing.bars import BarColumn, BarRow
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
 from explorer.drawing.picture_wall import draw_wall
@@ -25,15 +25,11 @@ from widgets.kit.titled import TitledCard
 from widgets.views.gradients.diagnoses import DiagnosesCard
 
 _PASSES = 96  # 32 examples, forwards and backwards
-_MOST_BARS = 16  # in one column
 
 
 def _draw_layers(rows: Sequence[BarRow], bars: BarColumn, drawing: Drawing, box: Rect) -> None:
-    """Of very many, every second or third. A click on one gives its place among them all."""
-    every = 1 + (len(rows) - 1) // _MOST_BARS
-    places = sorted({*range(0, len(rows) - 1, every), len(rows) - 1})
-    drawn = replace(bars, bars=[bars.bars[place] for place in places])
-    draw_bars([rows[place] for place in places], [drawn], drawing, box)
+    """A click on one gives its place among them all."""
+    places = gradients.draw_layer_bars(rows, bars, drawing, box)
     drawing.spots = [
         replace(spot, tip=f"{spot.tip}\nClick for its curve.", action="choose", number=place)
         for spot, place in zip(drawing.spots, places, strict=True)
@@ -50,9 +46,9 @@ class NormsPage(QWidget):
         self.of_layers, self.of_distance = Label("", wrap=True), Label("", wrap=True)
         self.diagnoses = DiagnosesCard(session)
         words = row((self.of_layers, 2), (self.of_distance, 1), spacing=8)
-        now = TitledCard("By layer, on a log scale", (self.bars, 1))
+        now = TitledCard(gradients.BARS_TITLE, (self.bars, 1))
         self.on_picture = Drawn("The gradient on the picture")
-        self._picture_card = TitledCard("On the picture", (self.on_picture, 1))
+        self._picture_card = TitledCard(gradients.ARRIVAL_TITLE, (self.on_picture, 1))
         cards = (now, self.by_layer, self.by_distance, self._picture_card)
         charts = row(*((card, 1) for card in cards), spacing=8)
         self._column = column(words, (charts, 10), (self.diagnoses, 3), spacing=8)
@@ -97,7 +93,7 @@ class NormsPage(QWidget):
             flow = frame.answer(runs, gradients.arrival_question(frame, runs))
             pictures.append(gradients.arrival_picture(frame, runs, flow))
         self.on_picture.show_drawing(partial(draw_wall, pictures))
-        self.of_distance.setText("How much of this answer's gradient gets back to each patch.")
+        self.of_distance.setText(gradients.ARRIVAL_WORDS)
 
     def _show_no_layers(self, why: str) -> None:
         self.of_layers.setText("")

@@ -1,31 +1,25 @@
 """The vectors of the tokens and of the positions, and what a head makes of the vocabulary."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Literal
 
 import numpy as np
 
-from explorer.analysis.curves import curve_of
 from explorer.analysis.history import Floats
 from explorer.analysis.projection import aligned
 from explorer.analysis.questions import (
     Embeddings,
     HeadHabits,
     MeasureHabits,
-    Positions,
     Question,
     Vectors,
 )
-from explorer.drawing.picture import Picture
-from explorer.drawing.plot import Plot, Series
 from explorer.drawing.points import draw_points
-from explorer.figures.maps import has_huge_vocabulary, head_label
+from explorer.figures import vectors
+from explorer.figures.maps import has_huge_vocabulary
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
-from explorer.spec import limits, reach
 from explorer.spec.model import Model
 from explorer.tasks.scoring import HELD_OUT_ROWS
 from widgets.charts.drawn import Drawn
@@ -33,39 +27,8 @@ from widgets.charts.heat_map import HeatMap
 from widgets.charts.line_chart import LineChart
 from widgets.kit.controls import Label, Tabs
 from widgets.kit.layouts import STRETCH, column, row
-from widgets.kit.theme import Shade
 from widgets.kit.titled import TitledCard
 from widgets.views.inside.page import Page, Questions
-
-POSITION_TITLES = {
-    "sinusoidal": "Sinusoidal: waves of many lengths, added to each token",
-    "learned": "Learned: a free vector for each position, added to its token",
-    "rotary": "Rotary: one and the same query or key, turned by each position",
-    "shaw": "Shaw: a learned vector for each distance, added to the key",
-}
-_MOST_HEADS = 8  # in the chart of biases
-
-
-def positions_question(model: Model) -> Embeddings | Positions | None:
-    """None if the model is told nothing of them."""
-    relates = any(layer.uses_relative_positions for layer in model.named_layers.values())
-    if model.adds_positions or (relates and model.position == "rotary"):
-        return Embeddings(of_positions=True)
-    return Positions() if relates and model.position != "none" else None
-
-
-def why_absent(part: str, model: Model) -> str:
-    if part == "habits":
-        return f"{model.name} has no attention, and so no heads."
-    if reach.sees_order(model):
-        return (
-            f"{model.name} has no positional encoding. It knows the order from how its "
-            "layers are wired."
-        )
-    return (
-        f"{model.name} is told nothing about positions, so shuffling its input "
-        "only shuffles its output. Choose a position scheme in its embedding."
-    )
 
 
 class EmbeddingParts(Page):
@@ -111,11 +74,11 @@ class EmbeddingsPage(EmbeddingParts):
         if has_huge_vocabulary(frame.task) and self.name == "habits":  # they cover all its tokens
             self.parts.mark("embeddings")
         if self.name == "embeddings":
-            return Embeddings(tokens=_own_tokens(frame))
+            return Embeddings(tokens=vectors.own_tokens(frame.task, frame.example))
         if self.name == "habits":
             head = frame.selection.head_of(model)
             return MeasureHabits(*head, frame.intervention(runs)) if head else None
-        return positions_question(model)
+        return vectors.positions_question(model)
 
     def questions(self, frame: Frame, runs: ModelRuns) -> Questions:
         if question := self._question(frame, runs):
@@ -130,120 +93,38 @@ class EmbeddingsPage(EmbeddingParts):
         self.card.setVisible(not by_distance)
         self.plane.setVisible(isinstance(question, Embeddings))
         self.card.title.setText(self._title(frame, model))
-        self.about.show_text(self._about(frame, found))
-        if isinstance(found, Vectors):
-            self._show_vectors(frame, runs, found)
+        habits = found if isinstance(found, HeadHabits) else None
+        is_of_tokens = habits or self.name == "embeddings"
+        self.about.show_text(vectors.about_tokens(frame.task, habits) if is_of_tokens else "")
+        if isinstance(found, Vectors) and isinstance(question, Embeddings):
+            self._show_vectors(runs, found, vectors.row_names(frame.task, question, found))
         elif isinstance(found, HeadHabits):
-            pictures = _habit_pictures(found, frame.task.classes)
-            self.map.show_pictures(pictures, shares=[p.values.shape[1] + 8 for p in pictures])
-        elif found and by_distance:
-            self.chart.show_plot(_bias_plot(found["bias"]))
-        elif found:
-            clip = len(found["vectors"]) // 2
-            rows = [f"{distance:+}" for distance in range(-clip, clip + 1)]
-            self.map.show_pictures([_table(found["vectors"], rows, "distance")])
+            pictures = vectors.habit_pictures(found, frame.task.classes)
+            self.map.show_pictures(pictures, shares=vectors.habit_shares(pictures))
+        elif isinstance(found, dict) and by_distance:
+            self.chart.show_plot(vectors.bias_plot(found["bias"]))
+        elif isinstance(found, dict) and found:
+            self.map.show_pictures([vectors.distance_table(found["vectors"])])
         else:
             self.points.show_message("")
-            self.map.show_message(
-                frame.placeholder(runs, question) if question else why_absent(self.name, model)
-            )
+            absent = "" if question else vectors.why_absent(self.name, model)
+            self.map.show_message(absent or frame.placeholder(runs, question))
 
     def _title(self, frame: Frame, model: Model) -> str:
         if self.name == "positions":
-            return POSITION_TITLES.get(model.position, "Positions")
+            return vectors.POSITION_TITLES.get(model.position, "Positions")
         if self.name == "habits":
-            if not (head := frame.selection.head_of(model)):
-                return "Heads"
-            return f"{head_label(model, head)}: which tokens look for which, and what it copies"
-        return "Each token's vector"
+            head = frame.selection.head_of(model)
+            return vectors.habits_title(model, head) if head else "Heads"
+        return vectors.TOKENS_TITLE
 
-    def _about(self, frame: Frame, found: object) -> str:
-        said = []
-        if isinstance(found, HeadHabits):
-            said.append(f"Means over {found.examples} held-out examples.")
-            if found.copies is None:
-                said.append("An encoder's head reaches the answers only through the decoder.")
-            else:
-                said.append("What it copies is its direct effect: later layers may change it.")
-        if self.name != "positions" and len(frame.task.fields) > 1:
-            how = (
-                "counts under each" if self.name == "habits" else "its vector is the sum of theirs"
-            )
-            said.append(f"A token here has several parts, and {how}.")
-        if self.name != "positions" and has_huge_vocabulary(frame.task):
-            said.append(f"These are the text's tokens, of {len(frame.task.classes):,} in all.")
-        elif (
-            self.name != "positions" and sum(frame.task.shape.vocabulary) > limits.DRAWN_VOCABULARY
-        ):
-            said.append(f"Only the first {limits.DRAWN_VOCABULARY} tokens are drawn.")
-        return " ".join(said)
-
-    def _show_vectors(self, frame: Frame, runs: ModelRuns, found: Vectors) -> None:
-        count, by_position = len(found.table), self.name == "positions"
-        noun = "position" if by_position else "token"
-        tokens = [frame.task.classes[token] for token in _own_tokens(frame)]
-        tokens = tokens or [name for field in frame.task.fields for name in field][:count]
-        names = [str(position) for position in range(count)] if by_position else tokens
-        table = replace(_table(found.table, names, noun), title="As a table")
-        alike = Picture(
-            found.similarity, names, names, noun, title="How alike they are", quantity="cosine",
-            scale="signed", colour="stream", legend=True,
-        )  # fmt: skip
-        self.map.show_pictures([table, alike], shares=(2, 3))
+    def _show_vectors(self, runs: ModelRuns, found: Vectors, names: list[str]) -> None:
+        by_position = self.name == "positions"
+        pictures = vectors.vector_pictures(found, names, "position" if by_position else "token")
+        self.map.show_pictures(pictures, shares=(2, 3))
         key, (last, earlier) = (runs.history.spec.key, self.name, names), self._drawn
         self._drawn = key, aligned(found.points, earlier) if key == last else found.points
         self.points.show_drawing(
             partial(draw_points, self._drawn[1], names, "stream", joined=by_position)
         )
-        self.kept.setText(f"This plane keeps {found.kept:.0%} of the variance.")
-
-
-def _own_tokens(frame: Frame) -> tuple[int, ...]:
-    """Of a huge vocabulary, those in the example; without its start, if it has others."""
-    if not has_huge_vocabulary(frame.task):
-        return ()
-    return tuple(dict.fromkeys(x[0] for x in frame.example[1:] or frame.example))
-
-
-def _table(values: Floats, rows: Sequence[str], noun: str) -> Picture:
-    return Picture(
-        values,
-        rows,
-        (),
-        noun,
-        "dimension",
-        scale="signed",
-        colour="stream",
-        legend=True,
-        stretch=True,
-    )
-
-
-def _habit_pictures(found: HeadHabits, classes: Sequence[str]) -> list[Picture]:
-    looks = Picture(
-        found.looks_for, found.queries, found.keys, "query", "key", "Looks for",
-        quantity="mean weight", missing="never met", scale="size", legend=True,
-    )  # fmt: skip
-    if found.copies is None:
-        return [looks]
-    copies = Picture(
-        found.copies, found.keys, classes[: found.copies.shape[1]], "token read", "answer",
-        "Copies", quantity="adds to the logit", missing="never met", scale="signed",
-        colour="value", legend=True,
-    )  # fmt: skip
-    return [looks, copies]
-
-
-def _bias_plot(bias: Floats) -> Plot:
-    distances = np.arange(bias.shape[1], dtype=np.float64) - bias.shape[1] // 2
-    shown = bias[:_MOST_HEADS]
-    series = [
-        Series(
-            f"Head {head + 1}",
-            Shade("weight", head, len(shown), str(head + 1)),
-            curve_of(distances, values[None].tolist()),
-        )
-        for head, values in enumerate(shown)
-    ]
-    title = "Bias added to the scores of the first attention layer"
-    return Plot(title, series, "distance from query to key")
+        self.kept.setText(vectors.about_plane(found))

@@ -35,6 +35,7 @@ LIMIT_DESCRIPTIONS = {
     "PRETRAINED_VOCABULARY": "Its different tokens",
     "PRETRAINED_PICTURE": "Pixels along each side of a vision transformer's pictures",
     "PRETRAINED_EXAMPLE": "Tokens in its maps, with the start token",
+    "LENS_NUMBERS": "Logits in one answer of `lens`, from Python",
     "DRAWN_UNITS": "Rows and columns that are drawn of its MLPs' matrices",
     "SAMPLES": "Samples written at once",
     "WRITTEN_TOKENS": "Tokens in one sample",

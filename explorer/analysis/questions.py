@@ -52,6 +52,7 @@ class RunExample(Question[ExampleResult]):
     influence: bool = True
     answer: int = 0  # whose true dependencies are measured first, where not all can be
     intervention: Intervention = field(default_factory=Intervention)
+    quick: bool = True  # whether a long example gets fewer swaps, for want of time
 
 
 @dataclass(frozen=True)
@@ -136,6 +137,7 @@ class PatchExample(Question[PatchingResult]):
     second: Example
     answer: int
     intervention: Intervention = field(default_factory=Intervention)
+    quick: bool = True  # whether a long text's positions are patched several at once
 
 
 @dataclass(frozen=True)

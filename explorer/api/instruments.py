@@ -1,11 +1,187 @@
-"""The instruments that a run and a published model share."""
+"""The instruments that a run and a published model share. Each asks the window's own probe."""
 
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import replace
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
+from explorer.analysis import questions
+from explorer.analysis.picture_questions import LensByPatch
+from explorer.analysis.whole_questions import LayerTensors, LensLogits, lensed_streams
 from explorer.analysis.writing import write_question
-from explorer.api.arguments import plain
+from explorer.api.answers.array import Subject
+from explorer.api.answers.attention import Attention
+from explorer.api.answers.influence import Influence
+from explorer.api.answers.lens import Contributions, Lens
+from explorer.api.answers.patching import Patching
+from explorer.api.answers.tensors import Tensors, Weights
+from explorer.api.arguments import expect, plain
+from explorer.api.heads import head_columns, heads_given, layer_among
+from explorer.api.table import Table
 from explorer.api.trained import Trained
+from explorer.session.shown_example import ShownExample
+from explorer.spec import limits
+from explorer.spec.problems import BadInputError
+from explorer.spec.scene import Temperature
+from explorer.spec.training import Intervention
+from explorer.tasks.contrasts import contrasts
 
 
 class Instruments(Trained):
+    """An example is a text as it is typed in the window, or a picture.
+
+    `answer` is the index of the answer to follow, and `start` puts a published model's start token
+    before the text.
+    """
+
+    def weights(self) -> Weights:
+        """A copy of each tensor of parameters, by its name in `module().state_dict()`."""
+        tensors = self._loaded_model().network.state_dict()
+        arrays = {name: tensor.numpy().copy() for name, tensor in tensors.items()}
+        return Weights(arrays, self._spec.model, self._whose)
+
+    def tensors(self, example: Any, *, start: bool | None = None) -> Tensors:
+        """All that the layers compute for an example, by name: what the Maths page can show."""
+        shown, layers = self._shown(example, None, start), tuple(self._spec.model.named_layers)
+        arrays = self._reading_every_answer()._ask(LayerTensors(shown.example, layers))
+        return Tensors(arrays, self._subject(shown))
+
+    def _attention(self, example: Any, start: bool | None = None) -> Attention:
+        shown, model = self._shown(example, None, start), self._spec.model
+        result = self._ask(questions.RunExample(shown.example, influence=False))
+        others = {  # the map of each other layer that computes one from token to token
+            name: f"{name}.{tensor.name}"
+            for name, layer in model.named_layers.items()
+            for tensor in layer.explanation().computed
+            if tensor.axes[-2:] == ("query", "key") and name not in model.attention_layers
+        }
+        weights = dict(result.weights)
+        if others:
+            tensors = self._ask(LayerTensors(shown.example, tuple(others)))
+            weights |= {name: np.array(tensors[x], ndmin=3) for name, x in others.items()}
+        in_order = {name: weights[name] for name in model.named_layers if name in weights}
+        return Attention(replace(result, weights=in_order), self._subject(shown))
+
+    def heads(self, example: Any = None, *, start: bool | None = None) -> Table:
+        """What each head does, over held-out examples or on this one: its role and its entropy."""
+        model = self._spec.model
+        if not model.heads:
+            raise BadInputError(f"{model.name} has no attention heads with a softmax.")
+        if example is None and self._task.shape.grid and self._task.has_open_end:
+            raise BadInputError(f'{model.name} is measured on one picture: heads("photo.jpg").')
+        alone = None if example is None else self._shown(example, None, start).example
+        measured = self._ask(questions.MeasureHeads(example=alone)).heads
+        return Table.of_rows(
+            head_columns(model, name)
+            | {"role": head.role, "entropy": head.entropy, "on the answer": head.overlap}
+            | {"reach": head.reach, **head.patterns}
+            for name, head in measured.items()
+        )
+
+    def lens(self, example: Any, answer: int | None = None, *, start: bool | None = None) -> Lens:
+        """What the model would answer after each layer: (streams, answers, classes) of logits."""
+        whole = self._reading_every_answer()
+        shown = whole._shown(example, answer, start)
+        each = len(lensed_streams(self._spec.model)) * len(self._task.classes)
+        if each * shown.solved.at.size > limits.LENS_NUMBERS:
+            most = limits.LENS_NUMBERS // each
+            raise BadInputError(
+                f"This model's lens has room for {most:,} tokens. Shorten the text."
+            )
+        logits, flow = whole._ask(LensLogits(shown.example))
+        by_patch = None
+        if self._task.shape.grid:
+            by_patch = self._ask(LensByPatch(shown.example, shown.answer_index))
+        return Lens(logits, self._subject(shown), flow, by_patch)
+
+    def contributions(
+        self, example: Any, answer: int | None = None, *, start: bool | None = None
+    ) -> Contributions:
+        """What each layer and head adds directly to the right answer's logit."""
+        whole = self._reading_every_answer()
+        shown = whole._shown(example, answer, start)
+        terms = whole._ask(questions.SplitLogit(shown.example, shown.answer_index))
+        return Contributions(terms, self._subject(shown))
+
+    def influence(
+        self,
+        example: Any,
+        answer: int | None = None,
+        *,
+        quick: bool = False,
+        start: bool | None = None,
+    ) -> Influence:
+        """How much each answer changes when a token is swapped: (answers, positions).
+
+        With `quick`, a large model gets only as many swaps as the window has time for.
+        """
+        expect(quick, bool, "quick is True or False")
+        whole = self._reading_every_answer()
+        shown = whole._shown(example, answer, start)
+        question = questions.RunExample(shown.example, answer=shown.answer_index, quick=quick)
+        return Influence(whole._ask(question), self._subject(shown))
+
+    def patching(
+        self,
+        example: Any,
+        other: Any = None,
+        answer: int | None = None,
+        *,
+        quick: bool = False,
+        start: bool | None = None,
+    ) -> Patching:
+        """Run `other` with one piece taken from `example`, for each piece: (streams, positions).
+
+        Without `other`, it is the one that the window suggests. With `quick`, a large model's
+        positions are patched several at once, as in the window.
+        """
+        expect(quick, bool, "quick is True or False")
+        whole = self._reading_every_answer()
+        first = whole._shown(example, answer, start)
+        second = _suggested(first) if other is None else whole._shown(other, None, start)
+        _check_pair(first, second)
+        if answer is None and other is not None:
+            first = whole._at_an_answer_that_differs(first, second)
+        question = questions.PatchExample(first.example, second.example, first.answer_index)
+        found = whole._ask(replace(question, quick=quick))
+        if not found.streams:
+            raise BadInputError(
+                f"Answer {first.answer_index} has the same logits in both examples, so there is "
+                "no difference to trace. Change a token that it can see, or give another answer=."
+            )
+        return Patching(found, self._subject(first), second)
+
+    def _at_an_answer_that_differs(self, first: ShownExample, second: ShownExample) -> ShownExample:
+        """The usual one if the model's two answers differ there; else the last at which they do."""
+        one, other = (
+            self._ask(questions.RunExample(each.example, influence=False)).probabilities.argmax(1)
+            for each in (first, second)
+        )
+        differing = [index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b]
+        if first.answer_index in differing or not differing or self._task.has_open_end:
+            return first
+        return replace(first, token=int(first.solved.at[0, differing[-1]]))
+
+    def silenced(self, heads: Any) -> Self:
+        """The same model without some heads: {"layers.0": [1]}, or their names, as ["A1 H2"]."""
+        model = self._spec.model
+        counts = {name: layer.heads for name, layer in model.attention_layers.items()}
+        return self._under(Intervention(silenced=tuple(heads_given(model, heads, counts))))
+
+    def tempered(self, temperatures: Mapping[str, float]) -> Self:
+        """The same model with another temperature in some attention layers: {"layers.0": 2.0}."""
+        expect(temperatures, Mapping, 'tempered takes a dict, such as {"layers.0": 2.0}')
+        model = self._spec.model
+        given = (
+            (layer_among(model, name, model.attention_layers), _temperature(value))
+            for name, value in temperatures.items()
+        )
+        return self._under(Intervention(temperatures=tuple(given)))
+
     def write(
         self,
         prompt: str = "",
@@ -22,3 +198,42 @@ class Instruments(Trained):
         given |= {"temperature": temperature, "top_k": top_k, "top_p": top_p}
         question = write_question(self._task.spec, **plain(given))
         return [sample.text for sample in self._ask(question)]
+
+    def _under(self, intervention: Intervention) -> Self:
+        other = copy(self)
+        other._intervention = self._intervention + intervention
+        return other
+
+    def _reading_every_answer(self) -> Self:
+        """With all the answers that its `logits` has, where the window reads fewer."""
+        return self
+
+    def _subject(self, shown: ShownExample) -> Subject:
+        return Subject(self._spec.model, shown, self._whose)
+
+
+def _temperature(value: object) -> float:
+    expect(value, Real, "a temperature is a number, such as 2.0")
+    try:
+        checked: float = TypeAdapter(Temperature).validate_python(plain(value))
+    except ValidationError:
+        raise BadInputError(f"a temperature is from 0.001 to 1,000, not {value}.") from None
+    return checked
+
+
+def _suggested(first: ShownExample) -> ShownExample:
+    if not (near := contrasts(first.task, first.tokens, first.answer_index)):
+        raise BadInputError("No second example was found. Give one of the same length.")
+    return replace(first, example=questions.example_of(near[0]))
+
+
+def _check_pair(first: ShownExample, second: ShownExample) -> None:
+    if first.example == second.example:
+        raise BadInputError("The two examples are the same. Change a token in the second.")
+    if len(first.example) != len(second.example):
+        counts = (f"{len(x.names)} ({' '.join(x.names[:40])})" for x in (first, second))
+        raise BadInputError(
+            "Both examples need the same number of tokens, and these have {} and {}.".format(
+                *counts
+            )
+        )

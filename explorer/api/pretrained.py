@@ -2,33 +2,36 @@
 
 import codecs
 import os
-from copy import copy
-from typing import TYPE_CHECKING, Any
+from copy import copy, deepcopy
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from explorer.analysis.questions import example_of
+from explorer.analysis.whole_questions import LayerTensors, MeasureHeldOut
+from explorer.api.answers.attention import Attention
 from explorer.api.arguments import expect
 from explorer.api.instruments import Instruments
-from explorer.api.pictures import pixels_given
+from explorer.api.pictures import tokens_given
 from explorer.commands.download import fetch
 from explorer.hub.catalogue import resolve_typed_name
 from explorer.hub.folders import find_model, how_to_get
 from explorer.spec.experiment import Experiment
 from explorer.spec.pretrained import PretrainedVit
 from explorer.spec.problems import BadInputError
-from explorer.spec.run import entrants
+from explorer.spec.run import RunSpec, entrants
 from explorer.tasks.kinds import pretrained as private
 from explorer.tasks.pictures.published import PublishedPictures
 from explorer.tasks.published import absence_of
 from explorer.tasks.registry import task_of
+from explorer.tasks.task import Ints
 
 if TYPE_CHECKING:
-    from torch import Tensor, nn
+    from torch import nn
 
     from explorer.training.loaded_model import LoadedModel
 
-_LOGITS = "readout.logits"
 _NO_WEIGHTS = np.zeros(0, dtype=np.float32)  # none of them trains
 
 
@@ -39,14 +42,22 @@ class _Published(Instruments):
         spec = private.PretrainedSpec(model=name, chat=False)
         if absence := absence_of(spec):
             raise BadInputError(absence + how_to_get(name))
-        self._loaded = LoadedModel(entrants(Experiment(task=spec))[0].runs[0], shares_start=False)
+        self._loaded = LoadedModel(_run_of(spec), shares_start=False)
         self._spec, self._task = self._loaded.spec, self._loaded.task
         self.name: str = name
         self.parameters: int = sum(each.numel() for each in self._loaded.network.parameters())
 
     def module(self) -> "nn.Module":
         """The network itself, not a copy. It takes a batch of `ids`, or of `patches`."""
-        return self._loaded.network
+        network = self._loaded.network
+        if not self._intervention:
+            return network
+        same_weights = {id(parameter): parameter for parameter in network.parameters()}
+        return self._keeping_intervention(deepcopy(network, same_weights))
+
+    @property
+    def _label(self) -> str:
+        return self._spec.model.name
 
     def _loaded_model(self) -> "LoadedModel":
         return self._loaded
@@ -55,18 +66,13 @@ class _Published(Instruments):
     def _snapshot(self) -> NDArray[np.float32]:
         return _NO_WEIGHTS
 
-    def _tensors(self, tokens: NDArray[np.integer], wanted: str) -> "dict[str, Tensor]":
-        """Those of one pass whose names begin or end so."""
-        import torch
-
-        network, tensors = self._loaded.network, dict[str, torch.Tensor]()
-        with torch.inference_mode():
-            run = network if wanted.startswith("readout") else network.encode
-            run(torch.tensor(tokens[None]), context=self._loaded.context(tensors, wanted))
-        return tensors
+    def _logits(self, tokens: NDArray[np.integer]) -> NDArray[np.float32]:
+        question = LayerTensors(example_of(tokens.astype(np.int64)), ())
+        return self._reading_every_answer()._ask(question)["readout.logits"]
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self.name!r}: {self.parameters:,} parameters>"
+        changes = self._whose.removeprefix(self._label)
+        return f"<{type(self).__name__} {self.name!r}{changes}: {self.parameters:,} parameters>"
 
 
 class PretrainedVision(_Published):
@@ -81,16 +87,25 @@ class PretrainedVision(_Published):
 
     def patches(self, picture: Any) -> NDArray[np.integer]:
         """(tokens, numbers), from 0 to 255, at the model's size. Row 0 is for the class token."""
-        return self._task.tokens_of(self._task.fitted(pixels_given(picture)))
+        return self._tokens(picture)
 
     def logits(self, picture: Any) -> NDArray[np.float32]:
         """(classes,)"""
-        return self._tensors(self.patches(picture), _LOGITS)[_LOGITS][0, 0].numpy()
+        logits: NDArray[np.float32] = self._logits(self._tokens(picture))[0]
+        return logits
 
-    def attention(self, picture: Any) -> dict[str, NDArray[np.float32]]:
+    def predict(self, picture: Any) -> list[str]:
+        """Its likeliest label, in a list as a run's answers are."""
+        return [self.classes[self.logits(picture).argmax()]]
+
+    def attention(self, picture: Any) -> Attention:
         """Each attention layer's weights, in order: (heads, queries, keys)."""
-        tensors = self._tensors(self.patches(picture), ".weights")
-        return {name.removesuffix(".weights"): each[0].numpy() for name, each in tensors.items()}
+        return self._attention(picture)
+
+    def _tokens(self, example: Any, start: bool | None = None) -> Ints:
+        if start is not None:
+            raise BadInputError("start= is for a text. A picture always has its class token.")
+        return tokens_given(self._task, example)
 
 
 class Pretrained(_Published):
@@ -105,6 +120,7 @@ class Pretrained(_Published):
     def ids(self, text: str, start: bool = False) -> list[int]:
         """The numbers of the text's tokens."""
         expect(text, str, "a text is one string")
+        expect(start, int | np.bool_, "start is True or False")
         if self._task.chat:  # which has a start of its own
             return self._task.chat.prompt_tokens(text)
         tokens = self._task.encode(text)
@@ -117,35 +133,56 @@ class Pretrained(_Published):
 
     def logits(self, text: str, start: bool = False) -> NDArray[np.float32]:
         """(tokens, vocabulary): row i is about the token after token i."""
-        return self._run(text, start, _LOGITS)[_LOGITS][0].numpy()
+        return self._logits(self._tokens(text, start))
 
-    def attention(self, text: str, start: bool = False) -> dict[str, NDArray[np.float32]]:
+    def predict(self, text: str, start: bool = False) -> list[str]:
+        """After each token, the text of the likeliest next one."""
+        best = self.logits(text, start).argmax(axis=1)
+        return [self._task.pieces[token].decode(errors="replace") for token in best]
+
+    def attention(self, text: str, start: bool = False) -> Attention:
         """Each attention layer's weights, in order: (heads, queries, keys), NaN if masked."""
-        found = {}
-        for name, tensor in self._run(text, start, ".weights").items():
-            found[name.removesuffix(".weights")] = weights = tensor[0].numpy()
-            weights[:, ~np.tri(weights.shape[1], dtype=np.bool_)] = np.nan
-        return found
+        return self._attention(text, start)
+
+    @property
+    def accuracy(self) -> float:
+        """On random tokens that stand twice: the share of the second copy that it predicts."""
+        return self._ask(MeasureHeldOut())["accuracy"]
 
     def chat(self) -> "Pretrained":
         """The same model, which reads each text as a user's message in its chat template."""
         spec = self._task.spec.but(chat=True)
-        task, other = task_of(spec), copy(self)
+        task = task_of(spec)
         assert isinstance(task, private.Pretrained)
         if not task.chat:
             raise BadInputError(task.chat_fault or f"{task.model.name} has no chat template.")
+        other = self._with_task(task)
+        other._spec = other._loaded.spec = _run_of(spec)
+        return other
+
+    def _reading_every_answer(self) -> Self:
+        task = copy(self._task)
+        task.answers_read = task.length
+        return self._with_task(task)
+
+    def _with_task(self, task: private.Pretrained) -> Self:
+        other = copy(self)
         other._task, other._loaded = task, copy(self._loaded)
         other._loaded.task = task
         return other
 
-    def _run(self, text: str, start: bool, wanted: str) -> "dict[str, Tensor]":
-        ids = self.ids(text, start)
+    def _tokens(self, example: Any, start: bool | None = None) -> Ints:
+        ids = self.ids(example, start or False)
         if not ids:
             raise BadInputError("The text is empty. Give some, or start=True.")
         if len(ids) > self._task.length:
             limit = self._task.length
             raise BadInputError(f"The text has {len(ids):,} tokens, and the limit is {limit:,}.")
-        return self._tensors(np.array(ids), wanted)
+        return np.array(ids, dtype=np.int64)[:, None]
+
+
+def _run_of(task: private.PretrainedSpec) -> RunSpec:
+    return entrants(Experiment(task=task))[0].runs[0]
 
 
 def pretrained(name: str | os.PathLike[str]) -> Pretrained | PretrainedVision:

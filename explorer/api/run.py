@@ -2,21 +2,24 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from explorer.analysis import trust
+from explorer.analysis.history import Measurement
 from explorer.analysis.plan import cannot_take
-from explorer.analysis.questions import ExampleResult, RunExample, example_of
-from explorer.analysis.trust import NOTICEABLE
-from explorer.api.arguments import expect
+from explorer.analysis.whole_questions import LayerTensors, MeasureHeldOut
+from explorer.api.answers.attention import Attention
+from explorer.api.arguments import expect, index_among, whole_number
 from explorer.api.instruments import Instruments
 from explorer.api.pictures import tokens_given
-from explorer.engine.race import RacedRun, start_of
+from explorer.engine.race import RacedRun, reach, start_of
 from explorer.export.published import export_model
 from explorer.spec.fields import did_you_mean
 from explorer.spec.problems import BadInputError
+from explorer.spec.training import Intervention
 from explorer.tasks.data import held_out
 from explorer.tasks.pairs.task import Pairs
 from explorer.tasks.pictures.task import PictureTask
@@ -33,8 +36,6 @@ Ints = NDArray[np.int64]
 class Run(Instruments):
     """One model trained from one seed. `loss` and `accuracy` are None unless it finished."""
 
-    _loaded: "LoadedModel | None" = None
-
     def __init__(self, raced: RacedRun) -> None:
         outcome = raced.outcome
         self.model: str = outcome.model
@@ -45,13 +46,37 @@ class Run(Instruments):
         self.steps: int = outcome.steps
         self.parameters: int = outcome.parameters
         self.trainable: int = outcome.trainable
-        self.loss: float | None = outcome.loss
-        self.character_loss: float | None = outcome.character_loss
-        self.accuracy: float | None = outcome.accuracy
-        self.uncertainty: float | None = outcome.uncertainty
         self.flaw: str | None = outcome.flaw
         self._spec, self._history, self._task = raced.spec, raced.history, task_of(raced.spec.task)
-        self._outcome, self._step = outcome, raced.step
+        self._raced, self._outcome, self._step = raced, outcome, raced.step
+        self._loaded: LoadedModel | None = None
+        self._measured: Measurement | None = None  # under the caller's intervention
+
+    @property
+    def loss(self) -> float | None:
+        return self._score("loss")
+
+    @property
+    def character_loss(self) -> float | None:
+        return self._score("character_loss")
+
+    @property
+    def accuracy(self) -> float | None:
+        return self._score("accuracy")
+
+    @property
+    def uncertainty(self) -> float | None:
+        accuracy = self.accuracy
+        return None if accuracy is None else trust.uncertainty(accuracy, self._spec.task)
+
+    def _score(self, name: str) -> float | None:
+        """As training measured it; or, with heads silenced since, measured again in that way."""
+        recorded: float | None = getattr(self._outcome, name)
+        if recorded is None or not self._intervention:
+            return recorded
+        if self._measured is None:
+            self._measured = self._ask(MeasureHeldOut())
+        return self._measured[name]
 
     @property
     def classes(self) -> list[str]:
@@ -80,60 +105,66 @@ class Run(Instruments):
         batch = held_out(self._spec.task)
         return batch.tokens.astype(np.int64), batch.at.copy(), batch.targets.copy()
 
+    def example(self, index: int = 0) -> str:
+        """One of the held-out examples, as a text that the other methods take."""
+        rows = held_out(self._spec.task)
+        tokens = self._task.suggested_example(index := index_among(index, len(rows), "index"))
+        return self._task.text(rows.row(index) if tokens is None else tokens)
+
+    def at(self, step: int) -> "Run":
+        """The same run at an earlier step. One whose weights were not kept is trained again."""
+        step = whole_number(step, "step", 0, self._step)
+        [history] = reach([(self._spec, step)], [self._history], snapshots=True)
+        earlier = Run(RacedRun(self._raced.entrant, self._spec, step, history))
+        earlier._intervention = self._intervention
+        return earlier
+
     def logits(self, example: Any) -> NDArray[np.float32]:
         """(answers, classes), or just (classes,) for a picture with one label."""
-        from explorer.training.probes.example import forward
-
-        tensors = forward(self._trained(), example_of(self._tokens(example)))[1]
-        logits: NDArray[np.float32] = tensors["readout.logits"][0].numpy()
+        logits = self._ask(LayerTensors(self._shown(example).example, ()))["readout.logits"]
         return logits[0] if self._task.shape.grid and self._task.pooled else logits
 
     def predict(self, example: Any) -> list[str]:
         """The trained model's answers to an example: a picture, or text as in the window."""
-        best = self._run_example(example).probabilities.argmax(1)
+        tokens = self._tokens(example)
         if self._task.sequence:  # all that it writes, however long the right answer is
-            best = self._trained().whole_answer(self._task.parse(example))
+            best = self._as_it_stands().whole_answer(tokens)
         elif isinstance(task := self._task, Pairs):
             from explorer.training.probes.writing import likeliest_answer
 
-            tokens = task.parse(example)[:, 0].tolist()
-            best = likeliest_answer(self._trained(), tokens[: task.prompt_length(tokens)])
+            given = tokens[:, 0].tolist()
+            best = likeliest_answer(self._as_it_stands(), given[: task.prompt_length(given)])
+        else:
+            best = np.atleast_2d(self.logits(example)).argmax(axis=1)
         return [self._task.classes[each] for each in best]
 
-    def attention(self, example: Any) -> dict[str, NDArray[np.float32]]:
-        """Each attention layer's weights for an example: (heads, queries, keys), NaN if masked."""
-        return self._run_example(example).weights
-
-    def weights(self) -> dict[str, NDArray[np.float32]]:
-        """A copy of each trained tensor, by its name in `module().state_dict()`."""
-        return {name: tensor.numpy() for name, tensor in self.module().state_dict().items()}
+    def attention(self, example: Any) -> Attention:
+        """Each layer's map from token to token: (heads, queries, keys), with NaN where masked."""
+        return self._attention(example)
 
     def module(self) -> "nn.Module":
         """A copy of the trained network, on the CPU: logits = module(tokens, at)."""
-        loaded = self._trained()
+        loaded = self._fresh_model()
         for parameter in loaded.network.parameters():  # in training they share one vector
             parameter.data = parameter.data.clone()
         loaded.freeze()
-        if loaded.intervention:
-            from explorer.nets.hooks import KeepReplacing
-
-            loaded.network.register_forward_pre_hook(
-                KeepReplacing(loaded.context().replacements), with_kwargs=True
-            )
-        return loaded.network
+        return self._keeping_intervention(loaded.network)
 
     def script(self) -> str:
         """A stand-alone PyTorch script with this model, its task and a training loop."""
+        self._refuse_if_changed("The script")
         from explorer.export.script import script_of
 
         return script_of(self._spec, self._step, start_of(self._spec, [self._history]))
 
     def save_adapter(self, path: str | os.PathLike[str], force: bool = False) -> None:
         """The LoRA of a tuned published model, as a folder that `peft` loads."""
+        self._refuse_if_changed("The adapter")
         export_model(self._spec, self._snapshot, "adapter", _folder(path), force=force)
 
     def save_merged(self, path: str | os.PathLike[str], force: bool = False) -> None:
         """A tuned published model with its tokenizer, as a folder that `transformers` loads."""
+        self._refuse_if_changed("The folder")
         export_model(self._spec, self._snapshot, "merged", _folder(path), force=force)
 
     @property
@@ -142,44 +173,59 @@ class Run(Instruments):
             raise BadInputError(f"There is no trained model: {self._outcome.ending}")
         return self._history.snapshots[self._step]
 
+    @property
+    def _label(self) -> str:
+        return f"{self._outcome.label}, seed {self.seed}, step {self.steps:,}"
+
     def _loaded_model(self) -> "LoadedModel":
         if self._loaded is None:
-            self._loaded = self._trained()
+            self._loaded = self._fresh_model()
         return self._loaded
 
-    def _trained(self) -> "LoadedModel":
+    def _fresh_model(self) -> "LoadedModel":
         snapshot = self._snapshot
         from explorer.training.loaded_model import on_cpu
 
         loaded = on_cpu(self._spec)
         loaded.load(snapshot)
-        loaded.intervention = self._spec.intervention_at(self._step)
         return loaded
 
-    def _run_example(self, example: Any) -> ExampleResult:
-        question = RunExample(example_of(self._tokens(example)), influence=False)
-        from explorer.training.probes.example import run_example
+    def _under(self, intervention: Intervention) -> Self:
+        other = super()._under(intervention)
+        other._loaded, other._measured = self._loaded_model(), None
+        return other
 
-        return run_example(self._trained(), question)
+    def _refuse_if_changed(self, what: str) -> None:
+        if self._intervention:
+            raise BadInputError(
+                f"{what} would be the model as it was trained, without these changes to its heads. "
+                "Take it from the run itself, or use module()."
+            )
 
     def _tokens(self, example: Any, start: bool | None = None) -> Ints:
+        if start is not None:
+            raise BadInputError("start= is for a published model. A run reads as it was trained.")
         if isinstance(self._task, PictureTask):
             return tokens_given(self._task, example)
-        shown = self._task.text(held_out(self._spec.task).row(0))
-        expect(example, str, f'an example is one string, such as "{shown[:80]}"')
+        expect(example, str, f'an example is one string, such as "{self.example()[:80]}"')
         tokens = self._task.parse(example)
         length, answers = len(tokens), self._task.answer_count(len(tokens))
         if reason := cannot_take(self._spec.model, self._spec.task, length, answers):
             raise BadInputError(f"{self.model} cannot run on this example: {reason}.")
         return tokens
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the weights, and not the network that has been built from them."""
+        return vars(self) | {"_loaded": None}
+
     def __repr__(self) -> str:
         result = self.status if self.accuracy is None else f"accuracy {self.accuracy:.3f}"
-        if self.uncertainty and self.uncertainty > NOTICEABLE:
+        if self.uncertainty and self.uncertainty > trust.NOTICEABLE:
             result += f" ± {self.uncertainty:.2f}"
         if self.flaw:
             result += f". {self.flaw}"
-        return f"<Run {self._outcome.label!r}, seed {self.seed}, step {self.steps}: {result}>"
+        where = f"seed {self.seed}, step {self.steps}{self._whose.removeprefix(self._label)}"
+        return f"<Run {self._outcome.label!r}, {where}: {result}>"
 
 
 def _folder(path: str | os.PathLike[str]) -> Path:

@@ -12,9 +12,12 @@ from explorer.spec.training import Intervention
 from explorer.tasks.task import Ints, Task
 
 if TYPE_CHECKING:
+    from torch import nn
+
     from explorer.training.loaded_model import LoadedModel
 
 Answer = TypeVar("Answer")
+_MOST_NAMED = 6  # silenced heads
 
 
 class Trained:
@@ -25,12 +28,42 @@ class Trained:
     _step = 0  # of its weights
     _intervention = Intervention()  # the caller's own, on top of what the experiment recorded
 
+    @property
+    def _whose(self) -> str:
+        """For a figure's note, such as "Attention, seed 0, step 200, without A1 H2"."""
+        model, own, parts = self._spec.model, self._intervention, [self._label]
+        if len(own.silenced) > _MOST_NAMED:
+            parts.append(f"without {len(own.silenced)} heads")
+        elif own.silenced:
+            heads = (head for head in model.heads if head in own.silenced)
+            parts.append(f"without {' and '.join(map(model.head_tag, heads))}")
+        parts += [f"{model.label(name)} at temperature {x:g}" for name, x in own.temperatures]
+        return ", ".join(parts)
+
+    @property
+    def _label(self) -> str:
+        raise NotImplementedError
+
     def _ask(self, question: Question[Answer]) -> Answer:
         """Through the window's probe, but in this process. Silenced heads stay silent."""
         from explorer.training import probes
 
         loaded = self._loaded_model()
         return probes.answer(loaded, self._step, self._snapshot, question, self._intervention)
+
+    def _as_it_stands(self) -> "LoadedModel":
+        """The shared network with all that acts on its heads, for what no question asks."""
+        return self._loaded_model().under(
+            self._spec.intervention_at(self._step) + self._intervention
+        )
+
+    def _keeping_intervention(self, network: "nn.Module") -> "nn.Module":
+        """For a network that leaves the app: its silenced heads stay silent."""
+        from explorer.nets.hooks import KeepReplacing
+
+        if replacements := self._as_it_stands().context().replacements:
+            network.register_forward_pre_hook(KeepReplacing(replacements), with_kwargs=True)
+        return network
 
     def _shown(
         self, example: Any, answer: int | None = None, start: bool | None = None

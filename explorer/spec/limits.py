@@ -54,6 +54,7 @@ PRETRAINED_BLOCKS = 48
 PRETRAINED_VOCABULARY = 160_000
 PRETRAINED_PICTURE = 512  # pixels along each side
 PRETRAINED_EXAMPLE = 128  # tokens, in the maps; writing and Python go up to `LENGTH`
+LENS_NUMBERS = 250 * 10**6  # a gigabyte
 
 VARIANTS = 8
 TEST_SETS = 8

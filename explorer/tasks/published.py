@@ -29,6 +29,7 @@ class PublishedLanguage(Language[Spec]):
     """
 
     has_start = True
+    answers_read = ANSWERS
 
     def __init__(self, spec: Spec, model: PretrainedModel, *, chats: bool = False) -> None:
         """With `chats`, prompts go into the model's chat template, if it has one."""
@@ -135,7 +136,9 @@ class PublishedLanguage(Language[Spec]):
         return tokens[slide * -(-max(0, len(tokens) - self.context) // slide) :]
 
     def names(self, tokens: Ints) -> list[str]:
-        return super().names(tokens) if self.chat else [START, *super().names(tokens[1:])]
+        if self.chat or tokens[0, 0] != self.start:  # from Python, a text may come without one
+            return super().names(tokens)
+        return [START, *super().names(tokens[1:])]
 
     def text(self, tokens: Ints) -> str:
         return self.prompt_of(tokens[:, 0].tolist()).replace("\n", with_visible_spaces("\n"))
@@ -164,13 +167,14 @@ class PublishedLanguage(Language[Spec]):
     def one(self, tokens: Ints) -> Batch:
         """With answers at its last few tokens only."""
         batch = self.batch(tokens[None])
-        return Batch(batch.tokens, batch.targets[:, -ANSWERS:], batch.at[:, -ANSWERS:])
+        last = np.s_[:, -self.answers_read :]
+        return Batch(batch.tokens, batch.targets[last], batch.at[last])
 
     def default_answer_index(self, solved: Batch) -> int:
         return solved.at.size - 1
 
     def needs(self, tokens: Ints) -> Ints:
-        return np.zeros((min(len(tokens), ANSWERS), len(tokens)), dtype=np.int64)
+        return np.zeros((min(len(tokens), self.answers_read), len(tokens)), dtype=np.int64)
 
     def contrasts(self, tokens: Ints, answer: int) -> list[Ints]:
         """With a rare token exchanged for another of its shape. Rare ones have high numbers.

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Generator
 from typing import Any, TypeVar
 
-from explorer.analysis import picture_questions, questions
+from explorer.analysis import picture_questions, questions, whole_questions
 from explorer.analysis.history import Floats
 from explorer.spec.training import Intervention
 from explorer.training.loaded_model import LoadedModel
+from explorer.training.measure import measure_held_out
 from explorer.training.probes import (
     beyond,
     cache,
@@ -53,6 +54,9 @@ _PROBES: dict[type, Callable[[LoadedModel, Any], Any]] = {
     questions.Stopwatch: stopwatch.stopwatch,
     picture_questions.Filters: filters.filters,
     picture_questions.LensByPatch: patch_lens.lens_by_patch,
+    whole_questions.LayerTensors: inside.layer_tensors,
+    whole_questions.LensLogits: flow.lens_logits,
+    whole_questions.MeasureHeldOut: lambda loaded, question: measure_held_out(loaded),
 }
 
 

@@ -68,22 +68,25 @@ def run_example_in_parts(loaded: LoadedModel, question: RunExample) -> InParts[E
             result = replace(result, influence=influence)
             yield partial(replace, result)
     elif question.influence:
-        result = replace(result, influence=(yield from _influence(loaded, batch, question.answer)))
+        result = replace(result, influence=(yield from _influence(loaded, batch, question)))
     return result
 
 
-def _influence(loaded: LoadedModel, batch: Batch, answer: int) -> Generator[None, None, Floats]:
+def _influence(
+    loaded: LoadedModel, batch: Batch, question: RunExample
+) -> Generator[None, None, Floats]:
     """The mean total variation of each answer when one token is swapped for a few valid others.
 
     A decoder's earlier answers are held at what it wrote for the unchanged input.
     """
     tokens = batch.tokens[0]
-    cost = loaded.cost(batch)
-    affordable = max(8, _INFLUENCE_BUDGET // cost.work)
+    affordable = SWAPS * len(tokens)
+    if question.quick:
+        affordable = max(8, _INFLUENCE_BUDGET // loaded.cost(batch).work)
     swaps = max(1, min(SWAPS, affordable // len(tokens)))
     positions = np.arange(len(tokens))
     if affordable < len(tokens):
-        needs = loaded.task.needs(tokens)[min(answer, batch.at.shape[1] - 1)]
+        needs = loaded.task.needs(tokens)[min(question.answer, batch.at.shape[1] - 1)]
         spread = np.random.default_rng(0).random(len(tokens))
         positions = np.argsort(spread - needs)[:affordable]
 

@@ -10,6 +10,7 @@ from torch import Tensor
 from explorer.analysis.costs import is_large
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import Flow, FollowExample, Lens
+from explorer.analysis.whole_questions import LensLogits, lensed_streams
 from explorer.layers.context import Context
 from explorer.tasks.task import Batch
 from explorer.training.loaded_model import LoadedModel, to_numpy
@@ -33,21 +34,40 @@ def follow(loaded: LoadedModel, question: FollowExample) -> Flow:
     logits = every_logit[question.answer]
     wanted = wanted_class(truth, question.answer, logits)
     gradients = _gradient_norms(logits, wanted, streams) if goes_back else {}
-    if task.has_open_end:
-        expected = np.where(truth.scored, truth.targets, every_logit.argmax(dim=-1).cpu().numpy())
-        truth = Batch(truth.tokens, expected, truth.at)
+    truth = _with_open_end_filled(loaded, truth, every_logit)
     drawn = {part for part, _, own in named if own == "output"}
     is_costly = len(model.probed_streams) * every_logit.numel() * model.width > _LENS_BUDGET
     lensed = drawn if drawn and is_costly else drawn | set(model.probed_streams)
     if task.shape.cells:  # the diagram has every cell's answer
         lensed.add(model.streams[-1])
     with torch.no_grad():
-        return Flow(
-            _chosen(loaded, question, tensors),
-            {x: _lens(loaded, truth, streams[x]) for x in model.answering_streams if x in lensed},
-            to_numpy(logits.softmax(0)),
-            gradients,
-        )
+        lenses = {
+            name: _lens(_read_out(loaded, truth, streams[name]), truth)
+            for name in model.answering_streams
+            if name in lensed
+        }
+        pictures = _chosen(loaded, question, tensors)
+        return Flow(pictures, lenses, to_numpy(logits.softmax(0)), gradients)
+
+
+@torch.inference_mode()
+def lens_logits(loaded: LoadedModel, question: LensLogits) -> tuple[Floats, Flow]:
+    _, tensors = forward(loaded, question.example, ".output")
+    final, names = tensors["readout.logits"][0], lensed_streams(loaded.spec.model)
+    truth = _with_open_end_filled(loaded, loaded.task.one(np.array(question.example)), final)
+    logits, lenses = np.empty((len(names), *final.shape), dtype=np.float32), {}
+    for row, name in enumerate(names):
+        read = _read_out(loaded, truth, tensors[f"{name}.output"])
+        logits[row], lenses[name] = to_numpy(read), _lens(read, truth)
+    return logits, Flow({}, lenses, to_numpy(final[-1].softmax(0)), {})
+
+
+def _with_open_end_filled(loaded: LoadedModel, truth: Batch, logits: Tensor) -> Batch:
+    """Where nothing is known to come next, the model's own final answer counts as right."""
+    if not loaded.task.has_open_end:
+        return truth
+    expected = np.where(truth.scored, truth.targets, logits.argmax(dim=-1).cpu().numpy())
+    return Batch(truth.tokens, expected, truth.at)
 
 
 def _gradient_norms(
@@ -63,9 +83,15 @@ def wanted_class(truth: Batch, answer: int, logits: Tensor) -> int:
     return int(truth.targets[0, answer] if truth.scored[0, answer] else logits.argmax())
 
 
-def _lens(loaded: LoadedModel, truth: Batch, stream: Tensor) -> Lens:
+def _read_out(loaded: LoadedModel, truth: Batch, stream: Tensor) -> Tensor:
+    """(answers, classes) of logits, as if the model ended with this stream."""
     at = None if loaded.spec.model.decoder else loaded.tensor(truth.at)
-    probabilities = to_numpy(loaded.network.readout(stream, at, Context())[0].softmax(dim=-1))
+    logits: Tensor = loaded.network.readout(stream, at, Context())[0]
+    return logits
+
+
+def _lens(logits: Tensor, truth: Batch) -> Lens:
+    probabilities = to_numpy(logits.softmax(dim=-1))
     right = probabilities[np.arange(len(probabilities)), truth.targets[0]]
     right[~truth.scored[0]] = np.nan
     return Lens(probabilities.argmax(axis=1), probabilities.max(axis=1), right)

@@ -6,6 +6,7 @@ from torch import Tensor
 from explorer.analysis.costs import is_large
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import Inside
+from explorer.analysis.whole_questions import LayerTensors
 from explorer.layers.registry import derived_tensors
 from explorer.nets.adapters import merged
 from explorer.spec import limits
@@ -46,3 +47,29 @@ def inside(loaded: LoadedModel, question: Inside) -> dict[str, Floats]:
         if each.axes == ("unit", "unit") and is_large(loaded.spec.model, loaded.task.shape):
             pictures[each.name] = pictures[each.name][: limits.DRAWN_UNITS, : limits.DRAWN_UNITS]
     return {name: to_numpy(tensor) for name, tensor in pictures.items()}
+
+
+@torch.inference_mode()
+def layer_tensors(loaded: LoadedModel, question: LayerTensors) -> dict[str, Floats]:
+    prefixes = (f"{layer}." for layer in question.layers)
+    _, tensors = forward(loaded, question.example, "embedding.output", *prefixes)
+    whole = {name: each[0] for name, each in tensors.items() if name.endswith("embedding.output")}
+    for layer in question.layers:
+        own = tensors_of(loaded, layer, tensors)
+        listed = (each.name for each in loaded.spec.model.named_layers[layer].explanation().tensors)
+        names = dict.fromkeys([*_OF_EVERY_BLOCK[:2], *listed, *_OF_EVERY_BLOCK[2:]])
+        whole |= {f"{layer}.{name}": own[name] for name in names if name in own}
+    whole["readout.logits"] = tensors["readout.logits"][0]
+    parameters = {each.untyped_storage().data_ptr() for each in loaded.network.parameters()}
+    return {
+        name: _read_only(each)
+        if each.untyped_storage().data_ptr() in parameters
+        else to_numpy(each)
+        for name, each in whole.items()
+    }
+
+
+def _read_only(tensor: Tensor) -> Floats:
+    view: Floats = tensor.detach().numpy()
+    view.flags.writeable = False
+    return view

@@ -101,6 +101,7 @@ class _Passes:
     def __init__(self, loaded: LoadedModel, question: PatchExample) -> None:
         self._loaded, self._answer, self._length = loaded, question.answer, len(question.example)
         model, task = loaded.spec.model, loaded.task
+        self._is_quick = question.quick or task.shape.grid is not None
         first = loaded.free_running(task.one(np.array(question.example)))
         second = Batch(np.array([question.second]), first.targets, first.at)
         self.answers, self.shared = first.at.shape[1], 0
@@ -156,6 +157,8 @@ class _Passes:
         model, first = self._loaded.spec.model, self._first
         affordable = _BUDGET // self._loaded.cost(first).work - len(model.heads)
         spans = max(_LEAST_SPANS, affordable // len(model.probed_streams))
+        if not self._is_quick:
+            spans = max(self._length, self.answers)
         pieces = []
         for name in reversed(model.streams):
             if name in model.probed_streams:

@@ -1,0 +1,54 @@
+"""What the answers about one example have in common."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+from numpy.typing import DTypeLike, NDArray
+
+from explorer.analysis.history import Floats
+from explorer.api.figure import Draw, Drawable, Figure
+from explorer.session.shown_example import ShownExample
+from explorer.spec.model import Model
+
+_WIDEST = 2400
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The model and the example that an answer is about."""
+
+    model: Model
+    shown: ShownExample
+    whose: str  # such as "Attention, seed 0, step 200, without A1 H2"
+
+    def figure(self, draw: Draw, title: str, width: float, height: float, note: str = "") -> Figure:
+        sides = round(min(width, _WIDEST)), round(min(height, _WIDEST))
+        return Figure.titled(draw, title, *sides, f"{self.whose}. {note}".strip())
+
+
+class ArrayAnswer(Drawable, NDArrayOperatorsMixin):
+    """It can be indexed and computed with, and `numpy.asarray` gives its numbers."""
+
+    _axes: str
+
+    def __init__(self, values: Floats, subject: Subject) -> None:
+        self._values, self._subject = values, subject
+        self.tokens: list[str] = subject.shown.names
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._values.shape
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self._values, dtype=dtype, copy=copy)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._values[index]
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {self._subject.whose}: {self._axes} = {self.shape}>"

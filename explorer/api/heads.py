@@ -1,0 +1,69 @@
+"""Heads and layers as a caller names them, and as a table names them back."""
+
+from collections.abc import Iterable, Mapping
+from numbers import Integral
+from typing import Any
+
+from explorer.api.arguments import expect, plain, whole_number
+from explorer.spec.fields import did_you_mean
+from explorer.spec.model import HeadName, Model
+from explorer.spec.problems import BadInputError
+
+_MOST_LISTED = 12
+
+
+def heads_given(model: Model, heads: object, counts: Mapping[str, int]) -> list[HeadName]:
+    """From {"layers.0": [1]}, or from names such as "A1 H2". `counts` has each layer's heads."""
+    heads = plain(heads)
+    if isinstance(heads, Mapping):
+        return [
+            (layer, whole_number(head, f'a head of "{layer}"', 0, counts[layer] - 1))
+            for layer in (layer_among(model, name, counts) for name in heads)
+            for head in (heads[layer] if isinstance(heads[layer], list) else _listed(heads[layer]))
+        ]
+    named = {model.head_tag(head): head for head in model.heads}
+    example = f'{{"{next(iter(counts), "layers.0")}": [0]}}'
+    rule = f"heads are given by layer and number, such as {example}, or by a list of their names"
+    expect(heads, str | Iterable, rule)
+    names = [heads] if isinstance(heads, str) else list(heads)
+    for name in names:
+        expect(name, str, rule)
+        if name not in named:
+            known = f" Its heads are {_few(list(named))}." if named else ""
+            raise BadInputError(f'{model.name} has no head "{name}".{known} Or give {example}.')
+    return [named[name] for name in names]
+
+
+def _listed(heads: Any) -> list[Any]:
+    is_several = isinstance(heads, Iterable) and not isinstance(heads, Integral | str)
+    return list(heads) if is_several else [heads]
+
+
+def layer_among(model: Model, name: object, layers: Iterable[str]) -> str:
+    """One of the layers that have heads of the kind that the caller needs."""
+    layers = list(layers)
+    if not layers:
+        raise BadInputError(f"{model.name} has no attention heads that this works on.")
+    expect(name, str, f'a layer is given by its name, such as "{layers[0]}"')
+    if name in layers:
+        return str(name)
+    if name in model.named_layers:
+        known = _few([f'"{each}" ({model.label(each)})' for each in layers])
+        raise BadInputError(f'"{name}" is {model.label(str(name))}. This works on {known}.')
+    raise BadInputError(f'{model.name} has no layer "{name}". {did_you_mean(str(name), layers)}')
+
+
+def _few(names: list[str]) -> str:
+    return ", ".join(names if len(names) <= _MOST_LISTED else [*names[:3], "…", names[-1]])
+
+
+def head_name(model: Model, head: HeadName) -> str:
+    """As the figures write it. A head without a softmax goes by its layer's name."""
+    if head[0] in model.attention_layers:
+        return model.head_tag(head)
+    return f"{model.label(head[0], short=True)} H{head[1] + 1}"
+
+
+def head_columns(model: Model, head: HeadName) -> dict[str, Any]:
+    """The first cells of a table's row."""
+    return {"name": head_name(model, head), "layer": head[0], "head": head[1]}

@@ -28,7 +28,6 @@ from explorer.spec.model import HeadName, in_decoder
 from explorer.spec.problems import BadInputError
 
 _MOST_LABELLED = 4  # maps in one figure; more are thumbnails
-_DOTS = "A dot marks where the answer is."
 
 
 class Attention(dict[str, Floats], Drawable):
@@ -118,10 +117,9 @@ class Attention(dict[str, Floats], Drawable):
         titles = [head_name(model, head) if len(heads) > 1 else "" for head in heads]
         pictures = [replace(x, title=t, legend=True) for x, t in zip(pictures, titles, strict=True)]
         side = min(760, 200 + 20 * max(max(each.values.shape) for each in pictures))
-        has_dots = any(each.marks is not None and each.marks.any() for each in pictures)
         draw = partial(draw_grid, pictures, per_row=per_row)
         width, height = (side + 40) * per_row, side * math.ceil(len(heads) / per_row)
-        return self._subject.figure(draw, self._title(heads), width, height, _DOTS * has_dots)
+        return self._subject.figure(draw, self._title(heads), width, height)
 
     def _thumbnails(self, pictures: list[Picture], heads: list[HeadName]) -> Figure:
         model, per_row = self._subject.model, _per_row(heads)

@@ -13,7 +13,6 @@ from explorer.figures.on_pictures import about_influence, influence_on_picture
 
 _TITLE = "Influence"
 _HOW = "How much each answer changes when that token is swapped for others."
-_DOTS = " A dot marks where the answer is."
 
 
 class Influence(ArrayAnswer):
@@ -34,5 +33,4 @@ class Influence(ArrayAnswer):
         picture = replace(maps.influence_picture(shown, self._result, titles=True), legend=True)
         rows, columns = picture.values.shape
         width, height = max(480, 200 + 34 * columns), 110 + min(30, 600 / rows) * rows
-        note = _HOW + (_DOTS if shown.needs.any() else "")
-        return self._subject.figure(partial(draw_map, picture), _TITLE, width, height, note)
+        return self._subject.figure(partial(draw_map, picture), _TITLE, width, height, _HOW)

@@ -103,6 +103,8 @@ class Tensors(_NamedArrays):
         if about.axes[0] == "head":
             head = whole_number(head, "head", 0, len(values) - 1)
             values, title = values[head], f"{name}, of head {head_name(self._model, (part, head))}"
+        if values.ndim == 1:
+            return self._map(Picture(values[None], scale=about.scale, stretch=True), title)
         values = np.where(np.isneginf(values), np.nan, values)  # masked
         rows = self._names(len(values))
         picture = tensor_picture(about, values, rows)

@@ -14,7 +14,7 @@ from explorer.files.plugins import PLUGINS
 from explorer.files.seal import has_valid_checksum
 from explorer.spec.problems import BadInputError
 
-DATA_SUFFIXES = (".csv", ".py")  # the exports that need no drawing
+DATA_SUFFIXES = (".csv", ".md", ".tex", ".py")  # the exports that need no drawing
 FOREIGN_FILE_REASON = "this command did not write it, or it has been edited since"
 _LARGEST_EXPORT = 10**9
 

@@ -1,4 +1,4 @@
-"""`export`, for what needs no drawing: the measurements, or a model as a script or a folder."""
+"""`export`, for what needs no drawing: the measurements, the summary, or a model."""
 
 import os
 import sys
@@ -21,6 +21,9 @@ from explorer.commands.flaws import warn_of_flaws
 from explorer.commands.terminal import print_lines, progress_bar
 from explorer.engine.race import race, reach, start_of
 from explorer.export.published import Form, check_destination, export_model
+from explorer.export.summary.formats import FORMATS, is_unedited_summary, summary_file
+from explorer.export.summary.rows import rows_of
+from explorer.export.summary.table import summarise
 from explorer.export.table import (
     RunName,
     csv_bytes,
@@ -45,20 +48,25 @@ def run(
     seed: int | None = None,
     step: int | None = None,
     workers: int | None = None,
+    summary: bool = False,
     force: bool = False,
 ) -> int:
     choice = choose_run(argument, model=model, seed=seed, step=step)
-    to = checked_destination(to, DATA_SUFFIXES, choice.source.files)
+    to = checked_destination(to, FORMATS if summary else DATA_SUFFIXES, choice.source.files)
+    suffix = to.suffix.lower()
     if choice.spec.task.own_model:
         raise BadInputError(
             f"{choice.spec.model.name} is pretrained, so it has no training to export. "
             "Export a figure, or use explorer.pretrained in Python."
         )
-    if to.suffix.lower() == ".py":
+    if suffix == ".py":
         return _export_script(choice, to, force=force)
     experiment = with_training(choice.experiment, seed=seed, seeds=None if seed is None else 1)
     only = None if model is None else choice.spec.model.name
-    if not force:
+    is_summary = summary or suffix != ".csv"
+    if is_summary and not force:
+        _refuse_to_replace_all_but_a_summary(to)
+    elif not force:
         _refuse_to_lose_measurements(to, runs_to_export(experiment, only))
     with signals_held() as signals:  # Ctrl+C only stops the race, and takes effect after the save
         with progress_bar(experiment.title) as progress:
@@ -71,14 +79,22 @@ def run(
                 progress=progress,
                 stopped=lambda: bool(signals),
             )
-        data = csv_bytes(measurements_csv(experiment, [r.history for r in raced], step, only))
-        if not all(run.is_over for run in raced):
+        is_over = all(run.is_over for run in raced)
+        if not is_summary:
+            data = csv_bytes(measurements_csv(experiment, [r.history for r in raced], step, only))
+        elif is_over:
+            rows = rows_of((run.entrant, run.outcome) for run in raced)
+            data = summary_file(summarise(experiment, rows), suffix)
+        else:
+            data = b""
+        if not is_over:
             _save_unfinished(to, data)
             return 130
         write_atomically(to, data)
     endings = [ending for r in raced if (ending := r.outcome.ending)]
     warn_of_flaws(experiment, sys.stderr)
-    print_lines([*endings, f"Saved the measurements as {to}"], sys.stderr)
+    what = "summary" if is_summary else "measurements"
+    print_lines([*endings, f"Saved the {what} as {to}"], sys.stderr)
     return int(bool(endings))
 
 
@@ -122,10 +138,18 @@ def _export_script(choice: ChosenRun, to: Path, *, force: bool) -> int:
     return 0
 
 
+def _refuse_to_replace_all_but_a_summary(to: Path) -> None:
+    if (present := existing_contents(to)) and not is_unedited_summary(present, to.suffix.lower()):
+        reason = "it holds measurements" if exported_runs(present) else FOREIGN_FILE_REASON
+        raise needs_force_error(to, reason)
+
+
 def _refuse_to_lose_measurements(to: Path, coming: Mapping[RunName, int]) -> None:
     """Refuse to replace any table but an unedited one of runs that are exported again."""
     if not (present := existing_contents(to)):
         return
+    if is_unedited_summary(present, ".csv"):
+        raise needs_force_error(to, "it holds a summary, which only --summary writes")
     if (runs := exported_runs(present)) is None:
         raise needs_force_error(to, FOREIGN_FILE_REASON)
     lost = [(name[1], name[2], step) for name, step in runs.items() if coming.get(name, -1) < step]

@@ -18,6 +18,7 @@ from explorer.session.shown_example import ShownExample
 from explorer.session.writing import ShownWriting, Writing, has_short_lines, samples_question
 from explorer.spec.experiment import Experiment
 from explorer.spec.patches import same_place
+from explorer.spec.problems import BadInputError
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Intervention
 from explorer.tasks.contrasts import contrasts
@@ -124,6 +125,15 @@ class Frame:
     def will_advance(self, runs: ModelRuns) -> bool:
         """Whether the next frames will show this model at a later step."""
         return runs.entrant.steps > 0 and (self.playing or runs.catching_up)
+
+    def check_reached(self) -> None:
+        """An export of a model that is behind would bear a step that it does not show."""
+        for runs in self.all_models:
+            if runs.catching_up:
+                raise BadInputError(
+                    f"Nothing was exported: {runs.model.name} is at step {runs.step or 0:,}, "
+                    f"and has not reached step {runs.target:,}."
+                )
 
     def intervention(self, runs: ModelRuns) -> Intervention:
         """The user's own, which a question carries."""

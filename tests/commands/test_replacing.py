@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import shutil
 import signal
 from contextlib import contextmanager, nullcontext
@@ -214,3 +215,24 @@ def test_ctrl_c_saves_the_measurements_so_far_but_not_over_earlier_ones(command,
     assert ',5,"loss",' in (first := Path("part.csv").read_text())
     assert command("export race.toml --to part.csv").status == 130
     assert Path("part.csv").read_text() == first
+
+
+def test_a_summary_replaces_only_an_unedited_summary(command, refused):
+    assert command("train race.toml --out race.attx").status == 0
+    summary = explorer.train("race.attx").summary()
+    assert command("export race.attx --to all.csv").status == 0
+    for name, option in (("t.md", ""), ("t.tex", ""), ("t.csv", "--summary")):
+        line = f"export race.attx --to {name} {option}"
+        summary.save(name)
+        from_python = Path(name).read_bytes()
+        assert command(f"{line} --step 5 --model Dense").status == 0
+        assert re.search(r"at step 5:|Dense,[\d,]+,5,", Path(name).read_text(encoding="utf-8"))
+        assert command(line).status == 0
+        assert Path(name).read_bytes() == from_python
+        Path(name).write_bytes(from_python.replace(b"Dense", b"Mine"))
+        assert "edited since" in refused(line)
+        assert command(f"{line} --force").status == 0
+    assert "it holds a summary" in refused("export race.attx --to t.csv")
+    assert "it holds measurements" in refused("export race.attx --to all.csv --summary")
+    assert ".md .tex .csv" in refused("export race.attx --to t.svg --summary")
+    assert "only one of" in refused("export race.attx --to t.md --summary --scenes")

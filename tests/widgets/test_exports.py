@@ -185,3 +185,20 @@ def test_an_unknown_format_is_refused_before_training(tmp_path):
     assert done.returncode == 2
     assert ".svg" in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_the_summary_is_of_the_step_on_show(launch, tmp_path):
+    app = launch(HOSTILE)
+    app.settle()
+    app.rewind(20)
+    entry = "File", "Export", f"Summary table at step {app.frame.step}"
+    app.menu(*entry, "Copy as Markdown")
+    copied = QApplication.clipboard().mimeData()
+    assert f"at step {app.frame.step}:" in copied.text()
+    assert "<table>" in copied.html()
+    QApplication.clipboard().clear()
+    app.dialog_answers.append(path := tmp_path / "summary.csv")
+    app.menu(*entry, "Save")
+    means = [float(row["loss_mean"]) for row in csv.DictReader(io.StringIO(path.read_text()))]
+    assert 0 < app.frame.step < 40
+    assert means == pytest.approx([runs.value("loss") for runs in app.frame.models])

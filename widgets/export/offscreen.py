@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QApplication
 from explorer.analysis.history import History
 from explorer.engine.engine import Engine
 from explorer.session.document import State
-from explorer.session.frame import Frame
 from explorer.session.lesson_player import LessonPlayer
 from explorer.session.session import Session
 from explorer.spec.experiment import Experiment
@@ -17,16 +16,6 @@ from explorer.spec.scene import Scene
 from widgets.views.main_area.area import MainArea
 
 FIGURE = QSize(1180, 680)
-
-
-def check_reached(frame: Frame) -> None:
-    """A figure of a model that is behind would bear a step that it does not show."""
-    for runs in frame.all_models:
-        if runs.catching_up:
-            raise BadInputError(
-                f"Nothing was exported: {runs.model.name} is at step {runs.step or 0:,}, "
-                f"and has not reached step {runs.target:,}."
-            )
 
 
 class OffscreenArea:
@@ -97,4 +86,4 @@ class OffscreenArea:
             if reason:
                 raise BadInputError(reason)
         assert session.frame is not None
-        check_reached(session.frame)
+        session.frame.check_reached()

@@ -22,10 +22,10 @@ from explorer.home import home
 from explorer.spec.problems import BadInputError
 from explorer.spec.scene import Scene
 from widgets.export.figures import FORMATS, figure_of, image_of
-from widgets.export.offscreen import check_reached
 from widgets.kit.menus import add_menu_item
 from widgets.shell.files import Files
 from widgets.shell.save_dialog import ask_to_save
+from widgets.shell.summary_export import add_summary_menu
 from widgets.shell.tuned_export import add_tuned_model_items
 from widgets.views.classes.page import CLASS_EXPORTS
 from widgets.views.code.view import script_probe
@@ -75,6 +75,8 @@ class Exporter(QObject):
             menu, "Handout (HTML)…", partial(self.render, ".html", "Handout"), enabled=free
         )
         if trained:
+            if frame := self.session.frame:
+                add_summary_menu(menu, self.files, self.main_area.view, frame)
             add_menu_item(menu, "Measurements (CSV)…", self.save_measurements)
             add_menu_item(menu, "The selected model as a script…", self.save_script, enabled=ready)
             add_tuned_model_items(menu, self.files)
@@ -89,7 +91,6 @@ class Exporter(QObject):
             add_menu_item(menu, "Copy this figure", partial(self.copy_figure, widget))
             add_menu_item(menu, "Save this figure…", partial(self.save_figure, widget))
             menu.addActions(widget.actions())  # those of a model's card
-            menu.addActions(widget.actions())
             menu.popup(at)
 
     def _ask(self, kinds: dict[str, str], label: str = "") -> Path | None:
@@ -98,7 +99,7 @@ class Exporter(QObject):
     def _is_drawn(self) -> bool:
         """Whether every model shows the step that the figure would be labelled with."""
         frame = self.session.frame
-        return frame is not None and self.files.attempt(partial(check_reached, frame))
+        return frame is not None and self.files.attempt(frame.check_reached)
 
     def _write(self, path: Path, data: bytes) -> None:
         self.files.attempt(partial(write_atomically, path, data), f"Saved {path.name}.")

@@ -6,10 +6,12 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from explorer.export.summary.table import SummaryTable
 from explorer.figures.maps import block_of, has_blocks
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
+from explorer.session.summary import summary_of
 from explorer.spec.model import HeadName, Model
 from explorer.spec.scene import Scene
 from explorer.spec.shortening import shortened
@@ -45,6 +47,14 @@ class View(QWidget):
     def capture(self) -> dict[str, Any]:
         """The inverse of `enter`: the fields of a scene that looks like this."""
         return {}
+
+    def summary(self, frame: Frame) -> SummaryTable:
+        """The table to hand in. Raises `BadInputError` if there is none yet."""
+        return summary_of(frame)
+
+    def summary_title(self, frame: Frame) -> str:
+        """What a menu calls that table."""
+        return f"Summary table at step {frame.step:,}"
 
     def refresh(self, *changed: object) -> None:
         """For switches of the view's own to connect to."""

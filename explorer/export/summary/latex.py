@@ -45,21 +45,25 @@ _ANY_CHARACTER = r"""% \anychar{c}{x} sets the character c, or x if this documen
   {\ifnum\pdfstrcmp{\encodingdefault}{OT1}=0 \fontencoding{T1}\selectfont\fi#1}\else#2\fi\fi}"""
 
 # How many characters fit across the text of a standard article, in each size of type.
-_SIZES = {r"\small": 74, r"\footnotesize": 82, r"\scriptsize": 92}
+_SIZES = {r"\small": 72, r"\footnotesize": 78, r"\scriptsize": 86}
+_SPACING = r"\setlength{\tabcolsep}{5pt}\renewcommand{\arraystretch}{1.2}"
+_SHRINKING = r"""% This table is wide. With \usepackage{graphicx} it shrinks to fit.
+\providecommand{\resizebox}[3]{\makebox[#1]{#3}}\resizebox{\linewidth}{!}{%"""
 _GAP = 2  # between two columns, in characters
 _MOST_ROWS = 36  # on one page, since a table cannot go on to the next
 
 
 def latex(table: SummaryTable) -> str:
     width = sum(_width(column) + _GAP for column in table.columns)
-    size = next((size for size, room in _SIZES.items() if width <= room), r"\scriptsize")
+    size = next((size for size, room in _SIZES.items() if width <= room), "")
     rows = [_row(map(_text, cells)) for cells in table.lines]
     lines = []
     for first in range(0, len(rows), _MOST_ROWS):
-        lines += [r"\begin{table}[htbp]", rf"\centering{size}\setlength{{\tabcolsep}}{{4pt}}"]
+        lines += [r"\begin{table}[htbp]", r"\centering" + (size or r"\scriptsize") + _SPACING]
         if not first:
             lines += [_caption(table.caption), r"\smallskip"]
-        lines += _tabular(table.columns, rows[first : first + _MOST_ROWS])
+        tabular = _tabular(table.columns, rows[first : first + _MOST_ROWS])
+        lines += tabular if size else [_SHRINKING, *tabular, "}"]
         if first + _MOST_ROWS >= len(rows) and table.notes:
             lines += [r"\par\smallskip\raggedright", *(rf"{_text(x)}\par" for x in table.notes)]
         lines.append(r"\end{table}")
@@ -74,7 +78,6 @@ def _caption(caption: str) -> str:
 
 
 def _tabular(columns: Sequence[Column], rows: Sequence[str]) -> list[str]:
-    """One that is wider than the text stays in the middle, and uses both margins."""
     sides = ["r" if column.is_number else "l" for column in columns]
     headings = []
     for side, column in zip(sides, columns, strict=True):
@@ -82,13 +85,13 @@ def _tabular(columns: Sequence[Column], rows: Sequence[str]) -> list[str]:
         stacked = r"\\".join(rf"\strut {part}" for part in parts)
         headings.append(rf"\shortstack[{side}]{{{stacked}}}" if parts[1:] else parts[0])
     return [
-        rf"\makebox[\linewidth]{{\begin{{tabular}}{{{''.join(sides)}}}",
+        rf"\begin{{tabular}}{{{''.join(sides)}}}",
         r"\hline",
         _row(headings),
         r"\hline",
         *rows,
         r"\hline",
-        r"\end{tabular}}",
+        r"\end{tabular}%",
     ]
 
 

@@ -3,7 +3,7 @@
 import gc
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,7 +16,7 @@ from explorer.files.importing import DataFile
 from explorer.files.photos import PHOTO_SIDE, PICTURE_SUFFIXES, read_photo
 from explorer.files.plugins import PLUGINS
 from explorer.files.presets import OPENING_LESSON, path_to_open
-from explorer.files.sources import is_data, is_homework, open_source
+from explorer.files.sources import Source, is_data, is_homework, open_source
 from explorer.lessons.classes import open_class
 from explorer.processes.signals import ENDINGS
 from explorer.processes.worker_process import WorkerProcess
@@ -34,16 +34,19 @@ if TYPE_CHECKING:
 
 
 def open_window(
-    argument: str | None, engine: Engine, device: str | None = None, plugins: Sequence[Path] = ()
+    argument: str | Source | None,
+    engine: Engine,
+    device: str | None = None,
+    plugins: Sequence[Path] = (),
 ) -> "Window":
     """Without an argument, the opening lesson's race starts by itself. Data opens its sheet.
 
     A photo is shown to the published vision transformer. A class that was interrupted goes on at
-    its slide, unless something else is asked for.
+    its slide, unless something else is asked for. A `Source` comes from Python, and has no file.
     """
     PLUGINS.begin(plugins, forgiving=True)
     data = homework = chosen = photo = None
-    path = path_to_open(argument) if argument else None
+    path = path_to_open(argument) if argument and isinstance(argument, str) else None
     if path and is_class(path):
         chosen, argument = open_class(path), None
     elif path and is_homework(path):
@@ -55,7 +58,8 @@ def open_window(
     elif path and is_data(path):
         with errors_prefixed_with(path):
             data, argument = DataFile.of(path), None
-    source = open_source(argument or OPENING_LESSON)
+    is_handed = isinstance(argument, Source)
+    source = argument if isinstance(argument, Source) else open_source(argument or OPENING_LESSON)
     if device:
         source = replace(
             source, experiment=checked(with_training(source.experiment, device=device))
@@ -80,9 +84,11 @@ def open_window(
         window.marking.open(homework)
     elif path and chosen:
         window.teaching.show_class(chosen, path)
+    window.show()
+    if is_handed:
+        return window
     if not source.is_preset:
         preferences.note_recent(source.path)
-    window.show()
     window.teaching.resume_interrupted(chosen.path if chosen else path, chosen)
     if not (path or window.teaching.has_resumed):
         session.race.play()
@@ -98,12 +104,13 @@ def finish_starting(window: "Window") -> None:
 
 
 def run_window(
-    argument: str | None,
+    argument: str | Source | None,
     started: Sequence[WorkerProcess],
     workers: int,
     device: str | None,
     signals: list[int],
     plugins: Sequence[Path] = (),
+    shown: Callable[[], None] = lambda: None,
 ) -> int:
     """The rest of the `workers` start once the window has loaded, so as not to slow it.
 
@@ -120,6 +127,7 @@ def run_window(
         if isinstance(app, DesktopApplication):
             app.file_handed.connect(window.files.open)
         finish_starting(window)
+        shown()
         engine.pool.grow(workers - len(started))
         if not (window.preferences.toured or argument or window.teaching.has_resumed):
             window.show_tour()

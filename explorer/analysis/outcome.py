@@ -1,10 +1,10 @@
 """How a run turned out, in the few figures that tables and JSON report."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 from explorer.analysis import trust
-from explorer.analysis.history import History
+from explorer.analysis.history import Ending, History
 from explorer.analysis.measures import TEST, TEST_NEW
 from explorer.analysis.plan import cannot_test
 from explorer.spec import fit, size
@@ -14,7 +14,7 @@ from explorer.spec.weights import trainable_count
 from explorer.tasks.registry import task_of
 
 SOLVED = 0.99  # the held-out accuracy at which a task counts as solved
-Status = Literal["finished", "diverged", "failed"]
+Status = Literal["finished", "diverged", "failed", "interrupted"]
 
 
 @dataclass(frozen=True)
@@ -115,6 +115,13 @@ def outcome_of(spec: RunSpec, steps: int, history: History, variant: str = "") -
         old_loss=last.get("old_loss"),
         old_accuracy=last.get("old_accuracy"),
     )
+
+
+def interrupted_outcome(spec: RunSpec, step: int, history: History, variant: str) -> RunOutcome:
+    """Of a run that was stopped: with its scores at this step, or none if it had not begun."""
+    if step not in history.snapshots:
+        history = History(spec, ending=Ending("failed", step, "It had not begun."))
+    return replace(outcome_of(spec, step, history, variant), status="interrupted")
 
 
 def accuracy_measure_for(spec: RunSpec) -> Literal["accuracy", "generated"]:

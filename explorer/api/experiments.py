@@ -1,6 +1,7 @@
 """Experiments and their runs, from Python."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from numbers import Real
 from os import PathLike
 from pathlib import Path
@@ -13,11 +14,17 @@ from explorer.analysis.plan import checked
 from explorer.analysis.task_report import has_recorded_flaw
 from explorer.api.arguments import expect, path_ending_in, plain
 from explorer.api.dicts import experiment_of
+from explorer.api.experiment_figure import experiment_figure, title_of
+from explorer.api.figure import Drawable, Figure
+from explorer.api.frames import frame_of_race
+from explorer.api.interrupts import hand_back, interrupts_held
 from explorer.api.progress import progress_bar
+from explorer.api.race_figure import race_figure
 from explorer.api.run import Run
 from explorer.api.summary import Summary
 from explorer.api.table import Table, run_row
-from explorer.engine.race import RacedRun, race
+from explorer.api.window import open_in_window
+from explorer.engine.race import RacedRun, as_far_as_all_got, race
 from explorer.export.summary.rows import rows_of
 from explorer.export.table import measurements_csv
 from explorer.files.data_files import put_and_forget_contents
@@ -29,7 +36,7 @@ from explorer.files.plugins import PLUGINS
 from explorer.files.questions import AmbiguousDataError, options_to_settings
 from explorer.files.recorded_data import with_recorded_data
 from explorer.files.recording import SUFFIX, load_recording, save_recording
-from explorer.files.replacing import describe_lost_runs
+from explorer.files.replacing import describe_further_runs, describe_lost_runs
 from explorer.files.sources import open_source
 from explorer.spec import edits
 from explorer.spec import experiment as private
@@ -40,7 +47,7 @@ from explorer.spec.run import entrants
 __all__ = ["BadInputError", "Experiment", "Results", "Run", "load", "train"]
 
 
-class Experiment:
+class Experiment(Drawable):
     """A task, the models that race on it, and their training. It comes from `load`."""
 
     def __init__(
@@ -70,9 +77,23 @@ class Experiment:
             spec = put_and_forget_contents(spec, _locate(spec, path), plain(value))
         return Experiment(checked(with_files_read(spec, Path.cwd())), self._recorded, self._source)
 
+    def figure(self, variant: str | None = None) -> Figure:
+        """An example of its task, and its models. Of the main race, unless another is named."""
+        races = [each.variant for each in entrants(self._spec)]
+        return experiment_figure(self._spec, _races_named(variant, races, self._spec)[0])
+
     def save(self, path: str | PathLike[str]) -> None:
-        """Write a .toml file."""
-        save_experiment(self._spec, path_ending_in(path, ".toml"))
+        """Write a .toml file, or its figure as an .svg file."""
+        target = path_ending_in(path, ".toml", ".svg")
+        if target.suffix.lower() == ".svg":
+            self.figure().save(target)
+        else:
+            save_experiment(self._spec, target)
+
+    def open(self) -> None:
+        """Open it in the window, with any runs that it carries. Python goes on meanwhile."""
+        PLUGINS.reload()
+        open_in_window(with_current_plugins(self._spec, recorded_too=False), self._recorded)
 
     def __repr__(self) -> str:
         return f"<Experiment {self.title!r}: {', '.join(self.models)}>"
@@ -81,7 +102,7 @@ class Experiment:
         return to_toml(self._spec, Path.cwd())
 
 
-class Results:
+class Results(Drawable):
     """Every run of an experiment. It comes from `train`."""
 
     def __init__(
@@ -92,6 +113,7 @@ class Results:
         self.runs: list[Run] = [Run(run) for run in raced]
         # Training it further goes on from here.
         self.experiment = Experiment(spec, self._histories, source)
+        self.interrupted: bool = any(run.interrupted for run in raced)
 
     def run(self, model: str, seed: int | None = None, variant: str | None = None) -> Run:
         """One run: of the model's first seed and in the main race, unless others are given."""
@@ -122,25 +144,75 @@ class Results:
 
     def csv(self) -> str:
         """All measurements, one number to a row."""
-        return measurements_csv(self._spec, self._histories)
+        shortest_first = sorted(self._raced, key=lambda run: run.step)
+        reported = (
+            History(run.spec, {s: x for s, x in run.history.measurements.items() if s <= run.step})
+            for run in shortest_first
+        )
+        return measurements_csv(self._spec, reported)
+
+    def figure(
+        self,
+        measure: str | None = None,
+        variant: str | None = None,
+        *,
+        against: str = "steps",
+        log: bool = False,
+    ) -> Figure:
+        """The curves of one measure: usually the accuracy, and in every race unless one is named.
+
+        They are drawn `against` "steps", "multiply-adds" or "seconds". `log` is for the y axis.
+        """
+        races = _races_named(variant, [run.entrant.variant for run in self._raced], self._spec)
+        frames = [frame_of_race(self._spec, self._raced, each) for each in races]
+        title = title_of(self._spec) + (" (interrupted)" if self.interrupted else "")
+        return race_figure(frames, title, measure, against, log=log, remark=self._interruption())
 
     def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
-        """Write a recording (.attx). The one that these came from loses runs only by `force`."""
-        target = path_ending_in(path, SUFFIX)
-        is_source = self._source is not None and same_file(target, self._source)
-        if (
-            is_source
-            and not force
-            and (lost := describe_lost_runs(load_recording(target), self._spec))
-        ):
+        """Write a recording (.attx), or the figure (.svg).
+
+        Only with `force` does the recording that these came from lose runs, or any recording to
+        results that were interrupted.
+        """
+        target = path_ending_in(path, SUFFIX, ".svg")
+        if target.suffix.lower() == ".svg":
+            self.figure().save(target)
+            return
+        if not force and (lost := self._runs_lost_in(target)):
             raise BadInputError(
                 f"{target} was left as it is: it holds {lost} that these results lack. "
                 "Choose another name, or replace it with force=True."
             )
         save_recording(target, self._spec, self._histories)
 
+    def open(self) -> None:
+        """Open them in the window. Python goes on meanwhile."""
+        open_in_window(self._spec, self._histories)
+
+    def _runs_lost_in(self, target: Path) -> str:
+        if self.interrupted:
+            with suppress(BadInputError):  # no recording is there
+                return describe_further_runs(load_recording(target), self._histories)
+        if self._source is not None and same_file(target, self._source):
+            return describe_lost_runs(load_recording(target), self._spec)
+        return ""
+
+    def _interruption(self) -> str:
+        """In words; empty if there was none."""
+        if not (cut := [run for run in self._raced if run.interrupted]):
+            return ""
+        step = max(run.step for run in cut)
+        last = max(run.entrant.steps for run in cut if run.step == step)
+        return f"Training was interrupted at step {step:,} of {last:,}."
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without the networks that its runs have loaded."""
+        return Results, (self._spec, self._raced, self._source)
+
     def __repr__(self) -> str:
         lines = [f"<Results of {self._spec.title!r}>", *map(repr, self.runs)]
+        if self.interrupted:
+            lines.append(self._interruption())
         if has_recorded_flaw(self._spec):
             lines.append("The recorded split is flawed. train(…, retrain=True) uses a sound one.")
         return "\n".join(lines)
@@ -200,7 +272,8 @@ def train(
 ) -> Results:
     """Train every run in worker processes, and wait. Recorded runs go on from where they were.
 
-    With `retrain` they start again, on data that is prepared and split anew.
+    With `retrain` they start again, on data that is prepared and split anew. After an interrupt, a
+    notebook gets the results so far, and a script a `KeyboardInterrupt` that has them as `results`.
     """
     try:
         workers = TypeAdapter(PositiveInt | None).validate_python(plain(workers))
@@ -216,9 +289,29 @@ def train(
     values = plain({"steps": steps, "seed": seed, "seeds": seeds, "device": device})
     PLUGINS.reload()
     spec = checked(edits.with_training(with_current_plugins(given._spec), **values))
-    with progress_bar("Training", progress) as update:
-        raced = race(spec, given._recorded, workers=workers, snapshots=True, progress=update)
-    return Results(spec, raced, given._source)
+    with interrupts_held() as stopped, progress_bar("Training", progress) as update:
+        raced = race(
+            spec, given._recorded, workers=workers, snapshots=True, progress=update, stopped=stopped
+        )
+    if not stopped():
+        return Results(spec, raced, given._source)
+    results = Results(spec, as_far_as_all_got(raced), given._source)
+    message = "Training had just finished when it was interrupted."
+    if results.interrupted:
+        message = f"{results._interruption()} explorer.train(results) goes on from there."
+    hand_back(results, message)
+    return results
+
+
+def _races_named(variant: str | None, races: Sequence[str], spec: private.Experiment) -> list[str]:
+    """Of `races`, in which the main one is empty: the one that is named, or else all."""
+    expect(variant, str | None, "variant is the name of one race")
+    by_name = {each or spec.race_name: each for each in races}
+    if variant is None:
+        return list(by_name.values())
+    if variant not in by_name:
+        raise BadInputError(f'there is no race "{variant}". {did_you_mean(variant, by_name)}')
+    return [by_name[variant]]
 
 
 def _locate(spec: private.Experiment, path: str) -> Where:

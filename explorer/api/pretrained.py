@@ -14,6 +14,7 @@ from explorer.api.answers.attention import Attention
 from explorer.api.arguments import expect
 from explorer.api.instruments import Instruments
 from explorer.api.pictures import tokens_given
+from explorer.api.progress import download_bar
 from explorer.commands.download import fetch
 from explorer.hub.catalogue import resolve_typed_name
 from explorer.hub.folders import find_model, how_to_get
@@ -196,6 +197,6 @@ def pretrained(name: str | os.PathLike[str]) -> Pretrained | PretrainedVision:
         if isinstance(name, str)
         else os.path.abspath(os.path.expanduser(name))
     )
-    fetch(given)
+    fetch(given, bar=download_bar)
     is_vision = isinstance(find_model(given), PretrainedVit)
     return PretrainedVision(given) if is_vision else Pretrained(given)

@@ -3,12 +3,13 @@
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from html import escape
 from typing import Any
 
 from explorer.api.arguments import expect
 from explorer.commands import terminal
+from explorer.commands.download import announced_bar
 from explorer.engine.batch import Progress
 
 _UPDATE_SECONDS = 0.25
@@ -21,7 +22,7 @@ def progress_bar(label: str, shown: bool = True) -> Iterator[Progress]:
     It yields the function that moves the bar. `shown` is the caller's argument `progress`.
     """
     expect(shown, bool, "progress is True or False")
-    if shown and in_notebook():
+    if shown and hasattr(ipython(), "kernel"):
         with _notebook_bar(label) as update:
             yield update
     elif shown and sys.stderr and sys.stderr.isatty():
@@ -31,10 +32,15 @@ def progress_bar(label: str, shown: bool = True) -> Iterator[Progress]:
         yield lambda done, total: None
 
 
-def in_notebook() -> bool:
-    """Whether this is a Jupyter kernel, which has always imported IPython already."""
-    ipython = sys.modules.get("IPython")
-    return bool(ipython) and hasattr(ipython and ipython.get_ipython(), "kernel")
+def download_bar(label: str) -> AbstractContextManager[Progress]:
+    """As `progress_bar`, but a script always says that it uses the network."""
+    return _notebook_bar(label) if hasattr(ipython(), "kernel") else announced_bar(label)
+
+
+def ipython() -> Any:
+    """The shell of the notebook or of the IPython that this runs in; None anywhere else."""
+    module = sys.modules.get("IPython")
+    return module.get_ipython() if module else None
 
 
 @contextmanager
@@ -65,7 +71,7 @@ def _bar(label: str, share: float, seconds: int) -> dict[str, str]:
     """By media type. With these classes, MathJax leaves a title's dollar signs alone."""
     figures = f"{int(share * 100)}%, {seconds // 60}:{seconds % 60:02}"
     return {
-        "text/plain": f"{label}: {figures}",
+        "text/plain": f"{label} ({figures})",
         "text/html": (
             f'<div class="tex2jax_ignore mathjax_ignore">{escape(label)} '
             f'<progress value="{share:.3f}" style="width: 20em; vertical-align: middle">'

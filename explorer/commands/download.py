@@ -1,10 +1,13 @@
 """`download`: fetch a pretrained model, or those that a lesson or a class needs."""
 
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from explorer.analysis.plan import published_models
 from explorer.commands.terminal import print_lines, progress_bar
+from explorer.engine.batch import Progress
 from explorer.files.classes import is_class
 from explorer.files.presets import presets, shipped_classes
 from explorer.files.sources import open_source
@@ -46,15 +49,27 @@ def _experiments_in(argument: str) -> list[Experiment] | None:
     return [open_source(path).experiment] if path.suffix.lower() in (".toml", ".attx") else None
 
 
-def fetch(name: str, *, mend: bool = False) -> None:
+@contextmanager
+def announced_bar(label: str) -> Iterator[Progress]:
+    """The label is a line of its own, so that a log has it too."""
+    print_lines([label], sys.stderr)
+    with progress_bar("") as progress:
+        yield progress
+
+
+def fetch(
+    name: str,
+    *,
+    mend: bool = False,
+    bar: Callable[[str], AbstractContextManager[Progress]] = announced_bar,
+) -> None:
     """Unless it is on disk. With `mend`, that copy is checked, and replaced if it is damaged."""
     if is_folder(name) or (folders.is_downloaded(name) and (not mend or _is_sound(name))):
         return
     from explorer.hub.download import download, look_up
 
     offer = look_up(hub_name(name))
-    print_lines([f"Downloading {title_of(offer.name)}: {megabytes(offer.bytes)}"], sys.stderr)
-    with progress_bar(title_of(offer.name)) as progress:
+    with bar(f"Downloading {title_of(offer.name)}: {megabytes(offer.bytes)}") as progress:
         download(offer, progress)
 
 

@@ -1,10 +1,10 @@
 """Training to the end while the caller waits, from nothing or from a recording."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from explorer.analysis.history import Floats, History
-from explorer.analysis.outcome import RunOutcome, outcome_of
+from explorer.analysis.outcome import RunOutcome, interrupted_outcome, outcome_of
 from explorer.analysis.plan import require_models
 from explorer.engine.batch import Progress, Stopped, train_all
 from explorer.engine.engine import Engine
@@ -20,6 +20,7 @@ class RacedRun:
     spec: RunSpec
     step: int
     history: History  # shared by models that differ only in name or in steps
+    interrupted: bool = False  # then `step` is as far as it is reported, and not its last
 
     @property
     def is_over(self) -> bool:
@@ -28,7 +29,8 @@ class RacedRun:
 
     @property
     def outcome(self) -> RunOutcome:
-        return outcome_of(self.spec, self.step, self.history, self.entrant.variant)
+        find = interrupted_outcome if self.interrupted else outcome_of
+        return find(self.spec, self.step, self.history, self.entrant.variant)
 
 
 def race(
@@ -57,6 +59,35 @@ def race(
         goals, recorded, workers=workers, snapshots=snapshots, progress=progress, stopped=stopped
     )
     return [RacedRun(*run, history) for run, history in zip(runs, histories, strict=True)]
+
+
+def as_far_as_all_got(raced: Sequence[RacedRun]) -> list[RacedRun]:
+    """The runs of a stopped race at the last step that they share, so that they compare fairly.
+
+    A finished model that another starts from stays finished, and one that has not begun holds
+    no other back. The histories keep all that they have.
+    """
+    parents = {parent.key for run in raced for parent, _ in run.spec.ancestors}
+    histories = {run.spec.key: run.history for run in raced}
+
+    def all_seeds_have(run: RacedRun, step: int) -> bool:
+        return all(histories[spec.key].has(step) for spec in run.entrant.runs)
+
+    def is_settled(run: RacedRun) -> bool:
+        is_parent = any(spec.key in parents for spec in run.entrant.runs)
+        return is_parent and all_seeds_have(run, run.step)
+
+    racing = [run for run in raced if all_seeds_have(run, 0) and not is_settled(run)]
+    steps = sorted({step for run in racing for step in run.history.snapshots}, reverse=True)
+    shared = next((s for s in steps if all(r.history.has(min(s, r.step)) for r in racing)), 0)
+
+    def cut(run: RacedRun) -> RacedRun:
+        step = min(shared, run.step) if all_seeds_have(run, 0) else 0
+        if is_settled(run) or run.history.ended_by(step) or (step == run.step and run.is_over):
+            return run
+        return replace(run, step=step, interrupted=True)
+
+    return list(map(cut, raced))
 
 
 def reach(

@@ -31,6 +31,22 @@ _FIRST_COSTED_STEP = 15  # on a log axis, the first few would take much of the r
 _ONLY_ZERO = "Nothing to draw yet: a log axis has no zero."
 
 
+def objective_measure(models: list[ModelRuns]) -> str:
+    """What the first of them that trains on something other than examples is judged by."""
+    objectives = (runs.entrant.training.objective for runs in models if runs.entrant.steps)
+    measures = {"reward": "reward", "preferences": "preferred"}
+    return next((measures[each] for each in objectives if each in measures), "")
+
+
+def main_measure(frame: Frame, models: list[ModelRuns]) -> str:
+    """The one that compares these models best, where there is room for only one."""
+    if own := objective_measure(models):
+        return own
+    if all(isinstance(runs.task, Pairs) for runs in models):
+        return "whole"
+    return "character_loss" if frame.text else "accuracy"
+
+
 def levels(frame: Frame, name: str) -> list[tuple[float, str]]:
     """What a measure would be without any learning."""
     if name == "whole" and isinstance(frame.task, Pairs):

@@ -1,5 +1,8 @@
 """What a recording would lose if another were saved in its place."""
 
+from collections.abc import Iterable
+
+from explorer.analysis.history import History
 from explorer.files.recording import Recording
 from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Lesson
@@ -17,6 +20,15 @@ def describe_lost_runs(old: Recording, new: Experiment) -> str:
             if spec.key in reached and kept.get(spec.key, -1) < step:
                 lost.append((entrant.model.name, spec.seed, step))
     return describe_runs(lost)
+
+
+def describe_further_runs(old: Recording, new: Iterable[History]) -> str:
+    """Describe the recorded runs that have got further than any of `new`, or are not among them."""
+    reached = {each.spec.key: max(each.measurements, default=-1) for each in new}
+    lasts = ((each.spec, max(each.measurements, default=-1)) for each in old.histories)
+    return describe_runs(
+        [(x.model.name, x.seed, last) for x, last in lasts if last > reached.get(x.key, -1)]
+    )
 
 
 def describe_lost_writing(old: Experiment, new: Experiment) -> str:

@@ -62,6 +62,13 @@ def worker_count(most: int = 1024) -> int:
     return max(1, min(most, usable_cores(), affordable))
 
 
+def child_environment() -> dict[str, str]:
+    """For another process of this program, which finds it even if it is not installed."""
+    paths = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH", "")]
+    installed = any(Path(paths[0]) == Path(entry) for entry in sys.path if "-packages" in entry)
+    return os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths[installed:]))}
+
+
 class WorkerProcess:
     """A worker exits by itself as soon as this end of its connection closes."""
 
@@ -74,11 +81,8 @@ class WorkerProcess:
                 end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4 * 2**20)
         # -P keeps the user's current folder off the import path.
         command = [sys.executable, "-P", "-m", entry, str(int(announces_work))]
-        paths = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH", "")]
-        installed = any(Path(paths[0]) == Path(entry) for entry in sys.path if "-packages" in entry)
         self._trail = Path(tempfile.gettempdir(), f"attention-explorer-{os.urandom(8).hex()}")
-        environment = os.environ | _ENVIRONMENT | {trail.VARIABLE: str(self._trail)}
-        environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths[installed:]))
+        environment = child_environment() | _ENVIRONMENT | {trail.VARIABLE: str(self._trail)}
         common: dict[str, Any] = {"env": environment, "stdout": subprocess.DEVNULL}
         with theirs:
             if sys.platform == "win32":

@@ -51,6 +51,13 @@ def _lines(spans: Sequence[float], width: float) -> list[range]:
     return [*lines, range(start, len(spans))]
 
 
+def tokens_height(table: TokenTable, width: float, most_lines: int = 3) -> float:
+    """The height in which `draw_tokens` shows them in medium type, on no more than a few lines."""
+    size, rows = 22, len(table.rows) + 1
+    lines = len(_lines(table.spans(size), 0.85 * width))
+    return min(lines, most_lines) * size * (_ROW * rows + 0.5) + (LEAST if lines > 1 else 0)
+
+
 def draw_tokens(table: TokenTable, drawing: Drawing, box: Rect) -> None:
     """On one line as long as the type stays large enough, and else on as many as have room."""
     label_size = 24 if box.width > 1000 else 20 if box.width > 700 else SMALL

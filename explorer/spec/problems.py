@@ -1,7 +1,11 @@
 """What is wrong with an experiment, where, and what would work."""
 
+import os
+import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
+from pathlib import Path
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -49,6 +53,14 @@ class BadInputError(ValueError):
     def of(cls, problems: Sequence[Problem], model_names: Sequence[str] = ()) -> "BadInputError":
         lines = dict.fromkeys(problem.describe(model_names) for problem in problems)
         return cls("\n".join(list(lines)[:10]), problems)
+
+    def _render_traceback_(self) -> list[str]:
+        """What IPython shows: the caller's line and the message, without the package's insides."""
+        package = str(Path(__file__).parents[1]) + os.sep
+        frames = traceback.extract_tb(self.__traceback__)
+        outside = list(takewhile(lambda frame: not frame.filename.startswith(package), frames))
+        called = [f"Line {frame.lineno}: {frame.line}" for frame in outside[-1:] if frame.line]
+        return [*called, f"BadInputError: {self}"]
 
 
 class CannotTestError(BadInputError):

@@ -19,8 +19,9 @@ class EditButton(Button):
         self.show_spec(spec)
 
     def show_spec(self, spec: OwnSpec | None) -> None:
-        """It hides where there is no file, as for a recording's stand-in."""
-        self._file = spec.definition.file if spec and not spec.definition.absence else ""
+        """It hides where there is no file, as for a recording's stand-in or a notebook's layer."""
+        has_file = spec and not spec.definition.absence and isinstance(spec.definition.code, str)
+        self._file = spec.definition.file if spec and has_file else ""
         if spec and self._file:
             self.show_text("" if self._is_icon else f"Edit {spec.definition.label}")
             set_tooltip(self, f"Open {self._file} in your editor")

@@ -101,7 +101,7 @@ class RaceView(View):
             return self.measures
         measures = (forgetting_measure(runs.entrant.runs[0]) for runs in frame.models)
         forgotten = [name for name in measures if name][:1]
-        if own := _objective_measure([*filter(None, [frame.selected]), *frame.models]):
+        if own := plots.objective_measure([*filter(None, [frame.selected]), *frame.models]):
             return [own, "drift", "variety", *forgotten]
         usual = self._charts_for_task(frame)
         return [*usual[:2], *forgotten] if forgotten else usual
@@ -153,10 +153,7 @@ class RaceView(View):
         self.options.setVisible(not theme.now().presenting)
         self.deck.setVisible(page != "variants")
         if page == "variants":
-            usual = "character_loss" if frame.text else "accuracy"
-            if all(isinstance(runs.task, Pairs) for runs in frame.all_models):
-                usual = "whole"
-            usual = _objective_measure(frame.all_models) or usual
+            usual = plots.main_measure(frame, frame.all_models)
             name = usual if tuple(self.measures) == USUAL_CHARTS else self.measures[0]
             self._turn(beside=False)
             self._column.setStretchFactor(self._chart_row, 45)
@@ -323,10 +320,3 @@ def _key_entries(frame: Frame, page: str) -> list[Entry]:
     needs = [need for need in NEED_NAMES if (frame.shown.needs == need).any()]
     dots = [Entry(NEED_NAMES[need], need=need) for need in needs]
     return [Entry(f"{strong}: {meaning} (0 to 1)"), *dots]
-
-
-def _objective_measure(models: list[ModelRuns]) -> str:
-    """What the first of them that trains on something other than examples is judged by."""
-    objectives = (runs.entrant.training.objective for runs in models if runs.entrant.steps)
-    measures = {"reward": "reward", "preferences": "preferred"}
-    return next((measures[each] for each in objectives if each in measures), "")

@@ -1,0 +1,56 @@
+"""Ctrl+C, or a notebook's stop button, during training: the work ends, and what there is stays.
+
+In IPython the call returns, so that its result is assigned. A script gets its `KeyboardInterrupt`,
+or it would go on to write partial numbers over its finished ones.
+"""
+
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from explorer.api.progress import ipython
+from explorer.engine.batch import Stopped
+
+_stopped_cell = threading.Event()  # set from an interrupt until the end of its cell
+
+
+@contextmanager
+def interrupts_held() -> Iterator[Stopped]:
+    """Yields whether an interrupt has come. If one has, `hand_back` must follow.
+
+    In a cell that was interrupted before, this raises, so that one interrupt ends a whole loop.
+    """
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield lambda: False  # signals are another thread's, or the caller handles them
+        return
+    if _stopped_cell.is_set():
+        raise KeyboardInterrupt("This cell was interrupted, so it trains nothing more.")
+    received: list[int] = []
+    signal.signal(signal.SIGINT, lambda number, frame: received.append(number))
+    try:
+        yield lambda: bool(received)
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def hand_back(results: object, message: str) -> None:
+    """After an interrupt: say the message and return in IPython, and raise anywhere else."""
+    if not (shell := ipython()):
+        interrupt = KeyboardInterrupt(f"{message} This exception's `results` hold what there is.")
+        vars(interrupt)["results"] = results
+        raise interrupt
+
+    def end_cell(result: Any) -> None:
+        """The cell counts as interrupted, so that "Run all" goes no further."""
+        shell.events.unregister("post_run_cell", end_cell)
+        _stopped_cell.clear()
+        if result and result.success:
+            result.error_in_exec = KeyboardInterrupt(message)
+
+    print(message, file=sys.stderr, flush=True)
+    _stopped_cell.set()
+    shell.events.register("post_run_cell", end_cell)

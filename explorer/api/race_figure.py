@@ -1,0 +1,128 @@
+"""A race's curves as a figure that stands alone: a chart for each race, with the last scores."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from explorer.analysis.measures import PART_GRADIENT, PART_MOVED
+from explorer.analysis.outcome import accuracy_measure_for
+from explorer.analysis.trust import flaw_of
+from explorer.api.arguments import expect
+from explorer.api.figure import Figure
+from explorer.drawing.geometry import Rect
+from explorer.drawing.line_chart import draw_chart
+from explorer.drawing.marks import Drawing
+from explorer.drawing.plot import Plot, Series
+from explorer.figures.plots import main_measure, measure_plot
+from explorer.session.frame import Frame
+from explorer.session.model_runs import ModelRuns
+from explorer.spec.fields import did_you_mean
+from explorer.spec.problems import BadInputError
+
+_AXES = {"steps": "step", "multiply-adds": "multiply-adds", "seconds": "seconds"}
+_ALONE, _AMONG_OTHERS = (720, 330), (450, 240)  # a chart's width and height
+_GAP, _LABEL_HEIGHT = 18, 19
+_MOST_ENDINGS = 3
+
+
+def race_figure(
+    frames: Sequence[Frame],
+    title: str,
+    measure: str | None,
+    against: str,
+    *,
+    log: bool,
+    remark: str = "",
+) -> Figure:
+    """Each frame has one race selected. The `remark` comes first in the note below."""
+    models = [runs for frame in frames for runs in frame.models]
+    name = _checked_measure(measure, frames[0], models)
+    expect(against, str, 'against is a name, such as "multiply-adds"')
+    if against not in _AXES:
+        raise BadInputError(f'against is "steps", "multiply-adds" or "seconds", not "{against}".')
+    expect(log, bool, "log is True or False")
+    plots = [replace(_plot(frame, name, _AXES[against]), log_y=log) for frame in frames]
+    columns = min(2, len(plots))
+    rows = math.ceil(len(plots) / columns)
+    width, height = _ALONE if columns == 1 else _AMONG_OTHERS
+    height = max(height, 70 + _LABEL_HEIGHT * max(len(plot.series) for plot in plots))
+
+    def draw(drawing: Drawing, box: Rect) -> None:
+        across, down = (box.width + _GAP) / columns, (box.height + _GAP) / rows
+        for index, plot in enumerate(plots):
+            row, column = divmod(index, columns)
+            own = Rect(box.left + column * across, box.top + row * down, across - _GAP, down - _GAP)
+            draw_chart(plot, drawing, own)
+
+    note = " ".join(filter(None, [remark, *_notes(models, name, against)]))
+    return Figure.titled(draw, title, columns * width, rows * (height + _GAP) - _GAP, note)
+
+
+def _checked_measure(measure: str | None, frame: Frame, models: list[ModelRuns]) -> str:
+    if measure is None:
+        return main_measure(frame, models)
+    expect(measure, str, 'figure takes the name of one measure, such as "loss"')
+    histories = (history for runs in models for history in runs.track.histories)
+    known = sorted({name for h in histories for step in h.measurements.values() for name in step})
+    if measure not in known:
+        hint = did_you_mean(measure, known) if known else "No run has got as far as step 0."
+        raise BadInputError(f'"{measure}" was not measured. {hint}')
+    return measure
+
+
+def _plot(frame: Frame, name: str, x_axis: str) -> Plot:
+    plot = measure_plot(frame, name, x_axis)
+    title = plot.title
+    if name.startswith((PART_GRADIENT, PART_MOVED)):
+        title += f" of {name.partition(':')[2]}"
+    if plot.key and name != "loss":  # whose dashed curves are named at their ends
+        title += f", {plot.key}"
+    if frame.experiment.variants:
+        title = f"{frame.selection.variant or frame.experiment.race_name}: {title}"
+    by_name = {runs.model.name: runs for runs in frame.models}
+    series = [_named(each, by_name[each.name]) for each in plot.series]
+    return replace(
+        plot,
+        title=title,
+        series=[each for each in series if len(each.curve)],
+        log_x=x_axis == "multiply-adds",  # models' costs differ by orders of magnitude
+        note=plot.note or "Nothing has been measured.",
+    )
+
+
+def _named(series: Series, runs: ModelRuns) -> Series:
+    """Its end is labelled with its last score, which a run that ended early does not have."""
+    name = f"{series.name}, training" if series.style == "dashed" else series.name
+    return replace(series, name=name, detail="ended" if runs.stopped else "")
+
+
+def _notes(models: list[ModelRuns], name: str, against: str) -> Iterator[str]:
+    seeds = sorted({len(runs.track.histories) for runs in models})
+    if seeds[-1] > 1:
+        count = " or ".join(map(str, seeds))
+        yield f"Lines and scores are means of {count} seeds. Bands span the lowest to the highest."
+    if name == "loss":
+        yield "Solid lines are on held-out examples, and dashed ones on the training batches."
+    if against == "multiply-adds":
+        yield "The multiply-adds are on a log scale, and include the training of any start."
+    endings = [
+        f"{_label(runs)}, seed {seed}, {ending.status} at step {ending.step:,}."
+        for runs in models
+        for seed, ending in runs.endings
+    ]
+    yield from endings[:_MOST_ENDINGS]
+    if len(endings) > _MOST_ENDINGS:
+        yield f"In all, {len(endings)} runs ended early."
+    for runs in models:
+        if runs.step is None and not runs.stopped:
+            yield f"{_label(runs)} had not begun."
+    firsts = [runs.entrant.runs[0] for runs in models]
+    peeking = dict.fromkeys(x.model.name for x in firsts if accuracy_measure_for(x) == "generated")
+    if peeking and name in ("accuracy", "loss"):
+        yield f"{', '.join(peeking)} can see the next token, and so can copy the answer."
+    yield from dict.fromkeys(map(flaw_of, firsts))
+
+
+def _label(runs: ModelRuns) -> str:
+    variant = runs.entrant.variant
+    return f"{runs.model.name} ({variant})" if variant else runs.model.name

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from explorer.drawing import theme
 from explorer.drawing.geometry import Rect
-from explorer.drawing.marks import Drawing, Spot
+from explorer.drawing.marks import HIGHLIGHT, Drawing, Spot
 from explorer.drawing.style import Style
 from explorer.drawing.text import LINE, widest, width_of
 
@@ -18,6 +18,8 @@ class BarRow:
     colour: str
     within: bool = False  # a part of the row above it
     total: bool = False  # the sum of the others
+    choice: int | None = None  # the number that a click on it chooses
+    chosen: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,11 +64,13 @@ def draw_bars(
     for index, column in enumerate(columns):
         boxes.append(Rect(left + index * (width + _GAP), top, width, pitch * len(rows)))
         limit = min(box.right, boxes[-1].right + _GAP - 4)
-        _column(drawing, rows, column, highlighted, size, boxes[-1], for_words, limit)
+        _column(drawing, rows, column, highlighted, size, boxes[-1], for_words, limit, box.left)
     for index, row in enumerate(rows):
+        line = Rect(box.left, top + index * pitch, box.width, pitch)
         if row.total:
-            y = top + index * pitch
-            drawing.line([(box.left, y), (box.right, y)], "border", 1)
+            drawing.line([(box.left, line.top), (box.right, line.top)], "border", 1)
+        if row.chosen:
+            drawing.rectangle(line, None, HIGHLIGHT, 3, 1.5)
     return boxes
 
 
@@ -102,6 +106,7 @@ def _column(
     box: Rect,
     for_words: float,
     limit: float,
+    names_left: float,
 ) -> None:
     """The values take `for_words` beyond the longest bars, and none may pass the `limit`."""
     (low, high), pitch, gap = column.span, box.height / len(rows), 0.36 * size
@@ -117,7 +122,12 @@ def _column(
         bars.append(Rect(x, line.centre_y - thick * pitch / 2, width, thick * pitch))
         colour = "negative" if length < 0 else row.colour
         drawing.rectangle(bars[-1], colour, None, min(size / 7, width / 2))
-        drawing.spots.append(Spot(line, ": ".join(filter(None, [row.name, column.title, words]))))
+        tip = ": ".join(filter(None, [row.name, column.title, words]))
+        if row.choice is None:
+            drawing.spots.append(Spot(line, tip))
+        else:  # its name can be clicked too
+            whole = Rect.between(names_left, line.top, line.right, line.bottom)
+            drawing.spots.append(Spot(whole, tip, "choose", row.choice))
     drawing.line([(zero, box.top), (zero, box.bottom)], "muted", thin)
     if column.guess:
         small, label = drawing.style.small, column.guess[1]

@@ -17,7 +17,7 @@ from explorer.drawing.marks import HIGHLIGHT, Drawing, Ink, Photo, Spot, SpotAct
 from explorer.drawing.short_forms import percent
 from explorer.drawing.style import Style
 from explorer.drawing.text import width_of
-from explorer.drawing.theme import PAPER, Colour, text_colour
+from explorer.drawing.theme import INK, PAPER, Colour, text_colour
 from explorer.spec.patches import BRIGHTEST, PatchGrid, Pixels
 
 # What black and white become: under no value, under the largest, and under the most negative.
@@ -74,6 +74,7 @@ class PatchPicture:
     grid: PatchGrid | None = None  # of the patches that are lined, marked and pointed at
     shading: Shading | None = None  # its grid may be another one
     marked: int | None = None  # a position in `grid`
+    picked: int | None = None  # another, which the marked one looks at
     lines: bool = True  # between the patches, where those are large enough
     action: SpotAction = ""  # of a click on a patch, whose position is the spot's number
     title: str = ""
@@ -216,8 +217,9 @@ def draw_patch_picture(
                 drawing.spots.append(
                     Spot(own, picture.describe(position), picture.action, position, grid)
                 )
-        if picture.marked is not None and 0 <= picture.marked < grid.length:
-            _draw_mark(drawing, patch_box(grid, picture.marked, place) or class_box, place)
+        for marked, colour in ((picture.marked, HIGHLIGHT), (picture.picked, INK)):
+            if marked is not None and 0 <= marked < grid.length:
+                _draw_mark(drawing, patch_box(grid, marked, place) or class_box, place, colour)
     if picture.legend and picture.shading:
         draw_scale(picture.shading, drawing, Rect(box.left, top + 0.2 * line, box.width, line))
         top += 1.2 * line
@@ -238,12 +240,12 @@ def _draw_lines(picture: PatchPicture, grid: PatchGrid, drawing: Drawing, place:
         drawing.line([(x, place.top), (x, place.bottom)], colour, 1, flat_ends=True)
 
 
-def _draw_mark(drawing: Drawing, box: Rect | None, place: Rect) -> None:
-    """White beside the highlight's colour, so that it shows on any picture."""
+def _draw_mark(drawing: Drawing, box: Rect | None, place: Rect, colour: Ink) -> None:
+    """White beside its colour, so that it shows on any picture."""
     if box:
         width = min(drawing.style.line + 0.5, max(1.0, place.width / 70))
         drawing.rectangle(box, None, PAPER, 0, 2 * width)
-        drawing.rectangle(box, None, HIGHLIGHT, 0, width)
+        drawing.rectangle(box, None, colour, 0, width)
 
 
 def _draw_class_token(picture: PatchPicture, drawing: Drawing, place: Rect, room: float) -> Rect:
@@ -301,7 +303,7 @@ def without_class_token(picture: PatchPicture) -> PatchPicture:
     marked = picture.marked
     if picture.grid and marked is not None:
         marked = marked - picture.grid.first if marked >= picture.grid.first else None
-    return replace(picture, grid=grid, shading=shading, marked=marked)
+    return replace(picture, grid=grid, shading=shading, marked=marked, picked=None)
 
 
 def thumbnail_of(picture: PatchPicture) -> PatchPicture:

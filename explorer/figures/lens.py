@@ -1,6 +1,7 @@
 """What the model would answer after each layer, and what each part adds to the answer."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -13,7 +14,7 @@ from explorer.drawing.picture import Picture
 from explorer.figures import maps
 from explorer.session.shown_example import ShownExample
 from explorer.spec.explanation import number
-from explorer.spec.model import Model
+from explorer.spec.model import HeadName, Model
 
 Key = TypeVar("Key")
 LENS_TITLE = "What it would answer after each layer"
@@ -50,8 +51,14 @@ def terms_title(shown: ShownExample, terms: Contributions) -> str:
     return f"What each part adds to the logit of “{shown.task.classes[terms.of_class]}”, {which}"
 
 
-def draw_terms(model: Model, terms: Contributions, drawing: Drawing, box: Rect) -> None:
-    rows, values = zip(*bars_of(model, terms, most_rows(box.height, drawing.style)), strict=True)
+def draw_terms(
+    model: Model, terms: Contributions, drawing: Drawing, box: Rect, chosen: HeadName | None = None
+) -> None:
+    """A click on a head's bar gives its index in the model's `every_head`."""
+    bars = bars_of(model, terms, most_rows(box.height, drawing.style))
+    choice = model.every_head.index(chosen) if chosen else -1
+    rows = [replace(row, chosen=row.choice == choice) for row, _ in bars]
+    values = [value for _, value in bars]
     span = min(0, *values), max(0, *values)
     draw_bars(rows, [BarColumn("", [(x, number(x)) for x in values], span=span)], drawing, box)
 
@@ -65,14 +72,15 @@ def bars_of(model: Model, terms: Contributions, most: int) -> list[tuple[BarRow,
     parts = largest(terms.parts, (most - 3) // (2 if maps.has_many_heads(model) else 1))
     several = {h: v for h, v in terms.heads.items() if h[0] in parts and (h[0], 1) in terms.heads}
     heads = sorted(largest(several, most - 3 - len(parts)))
+    choices = {head: index for index, head in enumerate(model.every_head)}
     bars = []
     for name in (name for name in terms.parts if name in parts):
-        bars.append((BarRow(model.label(name), "stream"), terms.parts[name]))
-        own = (head for head in heads if head[0] == name)
-        bars += [
-            (BarRow(maps.head_in_layer(model, h), "weight", within=True), terms.heads[h])
-            for h in own
-        ]
+        only_head = None if (name, 1) in choices else choices.get((name, 0))
+        bars.append((BarRow(model.label(name), "stream", choice=only_head), terms.parts[name]))
+        for head in (head for head in heads if head[0] == name):
+            label = maps.head_in_layer(model, head)
+            row = BarRow(label, "weight", within=True, choice=choices[head])
+            bars.append((row, terms.heads[head]))
     if others := [value for name, value in terms.parts.items() if name not in parts]:
         bars.append((BarRow(f"{len(others)} others", "stream"), sum(others)))
     return [

@@ -9,7 +9,7 @@ from explorer.analysis.questions import PatchingResult
 from explorer.drawing.picture import Picture, written_shares
 from explorer.figures.maps import has_blocks, has_many_heads, stream_label
 from explorer.session.shown_example import ShownExample
-from explorer.spec.model import Model, in_decoder
+from explorer.spec.model import HeadName, Model, in_decoder
 
 _LEAST_FULL = 0.1  # the least share that gets the full shade
 
@@ -30,6 +30,14 @@ def by_head(model: Model, found: PatchingResult) -> Picture:
     largest = max(_LEAST_FULL, float(abs(np.nan_to_num(picture.values, posinf=0)).max()))
     texts = picture.texts and written_shares(picture.values, largest / 4)  # or they touch
     return replace(picture, most=largest, texts=texts)
+
+
+def head_at(found: PatchingResult, row: int, column: int) -> HeadName | None:
+    """The head that a cell of `by_head` stands for."""
+    for index, (layer, shares) in enumerate(found.heads.items()):
+        if index == row and 0 <= column < len(shares):
+            return layer, column
+    return None
 
 
 def _picture(rows: list[Floats], names: list[str], columns: list[str]) -> Picture:

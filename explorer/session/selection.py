@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from explorer.analysis.questions import Example, example_of
+from explorer.session.picked_cell import PickedCell
 from explorer.session.writing import ShownWriting, Writing
 from explorer.spec.experiment import Experiment
 from explorer.spec.model import HeadName, Model
@@ -41,6 +42,7 @@ class Selection:
     token: int | None = None  # a position in the example
     pointed: tuple[PatchGrid, int] | None = None  # a place on a picture, meanwhile in its stead
     kept: tuple[PatchGrid, int] | None = None  # the same after a click, whatever is pointed at
+    cell: PickedCell | None = None  # in the row of `token`; heads can be ranked by it
     layer: str = ""
     head: int = 0
     intervention: Intervention = field(default_factory=Intervention)  # on the selected model
@@ -63,8 +65,8 @@ class Selection:
         self, changes: dict[str, Any], race: Callable[[str], Sequence[Entrant]]
     ) -> "Selection":
         """On a picture, the token keeps its place in the patches of another model or race."""
-        if "token" in changes:
-            changes = {"kept": None} | changes
+        if "token" in changes or "kept" in changes:
+            changes = {"kept": None, "cell": None} | changes
         new = replace(self, **changes)
         is_same = (new.model, new.variant) == (self.model, self.variant)
         if is_same or "token" in changes or self.token is None:

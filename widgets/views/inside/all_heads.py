@@ -1,4 +1,4 @@
-"""The card with a thumbnail of every head, in the order of the layers or of a measured role."""
+"""The card with a thumbnail of every head, ordered by layer, by role or by a picked cell."""
 
 import math
 from dataclasses import replace
@@ -13,7 +13,9 @@ from explorer.figures.heads import coarse, head_caption, role_name
 from explorer.session.focus import role_fit_of
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
-from explorer.spec.model import HeadName
+from explorer.session.picked_cell import PickedCell
+from explorer.spec.model import HeadName, Model
+from explorer.spec.shortening import shortened
 from explorer.spec.training import Intervention
 from widgets.charts.drawn import Drawn
 from widgets.charts.heat_map import HeatMap
@@ -22,8 +24,10 @@ from widgets.kit.controls import Button, Dropdown, Label
 from widgets.kit.layouts import row
 from widgets.kit.titled import TitledCard
 
-WORTH_SORTING = 8  # heads
-_BY_REACH = "reach"
+WORTH_SORTING = 8  # heads; fewer are not sorted by role
+BY_CELL, _BY_REACH = "cell", "reach"
+_MASKED, _ABSENT = "masked", "–"  # in place of a weight
+_LONGEST_NAME = 9  # characters of a token, in the name of the order
 
 
 class HeadsCard(TitledCard):
@@ -31,6 +35,7 @@ class HeadsCard(TitledCard):
 
     reordered = Signal()
     silenced = Signal(object)  # some heads
+    cell_name = "a cell"  # what the user picks
 
     def __init__(self, grid: HeatMap | Drawn, hint: str) -> None:
         self._grid, self.effect = grid, Label("", "strong", wrap=True)
@@ -44,6 +49,8 @@ class HeadsCard(TitledCard):
         self.order.chosen.connect(self.reordered)
         self.heads: list[HeadName] = []  # as they stand in the grid
         self._with_role: list[HeadName] = []
+        self._cell: PickedCell | None = None  # the last that was shown
+        self._weights: dict[HeadName, str] = {}  # on that cell, in words
 
     def share_of(self, count: int, width: int, height: int) -> int:
         """In percent of the page: only the width that the thumbnails need."""
@@ -51,7 +58,7 @@ class HeadsCard(TitledCard):
         side = (height - theme.px(70)) / max(2, down) - theme.px(64 if count <= 6 else 20)
         wanted = math.ceil(count / down) * (max(side, theme.px(130)) + 8) + 20
         share = round(100 * min(0.5, max(wanted, theme.px(190)) / max(1, width)))
-        roomy = share * width > 100 * theme.px(390) and count <= WORTH_SORTING
+        roomy = share * width > 100 * theme.px(600) and count <= WORTH_SORTING
         self.hint.setVisible(roomy)
         return share
 
@@ -63,10 +70,11 @@ class HeadsCard(TitledCard):
         scored, untouched = (
             frame.answer(runs, self.measuring(frame, x)) for x in (own, Intervention())
         )
-        self._sort(model.heads, untouched)
-        self.title.setText(
-            f"All {len(model.heads)} heads" if self.order.isVisibleTo(self) else "All heads"
-        )
+        count = len(model.heads)
+        self._offer_orders(frame, runs, result, untouched)
+        self._sort_by_measure(model.heads, untouched)
+        self._weigh(frame, runs, result)
+        self.title.setText(f"All {count} heads" if count > WORTH_SORTING else "All heads")
         self.effect.setText(self._effect(frame, runs, result))
         if result:
             self._show_grid(frame, runs, result, scored)
@@ -89,22 +97,72 @@ class HeadsCard(TitledCard):
         changed = f"→ {percent(scored.accuracy) if scored else '…'} with changes"
         return f"{effect}\n{changed if own else ' '}"  # so that the maps hold still
 
-    def _sort(self, heads: list[HeadName], measured: HeadMeasures | None) -> None:
-        found = measured.heads if measured and len(heads) > WORTH_SORTING else {}
-        roles = dict.fromkeys(role for head in found.values() for role in head.patterns)
-        options = {"": "layer"} | {role: f"role: {role_name(role)}" for role in roles}
-        reaches = {name: head.reach for name, head in found.items() if head.reach is not None}
-        if reaches:
-            options[_BY_REACH] = "reach"
-        if found or len(heads) <= WORTH_SORTING:  # a choice outlasts the wait for a measurement
-            self.order.set(options, self.order.value if self.order.value in options else "")
-        self.order.setVisible(len(heads) > WORTH_SORTING)
-        role = self.order.value if found else ""
-        self.heads = (
-            sorted(heads, key=lambda name: -role_fit_of(found[name], role)) if role else heads
-        )
+    def _offer_orders(
+        self,
+        frame: Frame,
+        runs: ModelRuns,
+        result: ExampleResult | None,
+        measured: HeadMeasures | None,
+    ) -> None:
+        """A cell that has just been picked takes over the order."""
+        count, cell, order = len(runs.model.heads), frame.selection.cell, self.order.value
+        if cell != self._cell and (cell or order == BY_CELL):
+            order = BY_CELL if cell else ""
+        self._cell = cell
+        options = {"": "layer", BY_CELL: f"weight on {self.cell_name}"}
+        if cell and result and cell.layers(frame.shown, runs.model, result):
+            names = cell.names(frame.shown, runs.model, result)
+            query, key = (shortened(name, _LONGEST_NAME) for name in names)
+            options[BY_CELL] = f"weight: {query} → {key}"
+        if count > WORTH_SORTING and not measured:  # a choice outlasts the wait for a measurement
+            options = dict(self.order.options) | options
+        elif count > WORTH_SORTING and measured:
+            for head in measured.heads.values():
+                options |= {role: f"role: {role_name(role)}" for role in head.patterns}
+            if any(head.reach is not None for head in measured.heads.values()):
+                options[_BY_REACH] = "reach"
+        self.order.set(options, order if order in options else "")
+        self.order.setVisible(count > 1)
+
+    @property
+    def _role(self) -> str:
+        """The measure that they are sorted by, if any."""
+        return "" if self.order.value == BY_CELL else str(self.order.value)
+
+    def _weigh(self, frame: Frame, runs: ModelRuns, result: ExampleResult | None) -> None:
+        """Heads in which the cell is masked, or which have no such cell, come last."""
+        cell, self._weights = frame.selection.cell, {}
+        if self._role or not (cell and result):
+            return
+        layers = cell.layers(frame.shown, runs.model, result)
+        ranked = cell.ranked(frame.shown, runs.model, result)
+        for head in self.heads if layers else ():
+            absence = _MASKED if head[0] in layers else _ABSENT
+            self._weights[head] = f"{ranked[head]:.0%}" if head in ranked else absence
+        if self.order.value == BY_CELL:
+            self.heads = [*ranked, *(head for head in self.heads if head not in ranked)]
+
+    def _group(self, model: Model) -> int:
+        """So many thumbnails belong together. A few keep their places in any order."""
+        is_mixed = self.order.value and len(model.heads) > WORTH_SORTING
+        return 1 if is_mixed else model.attention_layers[model.heads[0][0]].heads
+
+    def _with_weight(self, head: HeadName, caption: str) -> str:
+        """The weight on the picked cell takes the first line, and the last line gives way."""
+        if not self._weights:
+            return caption
+        weight = self._weights[head]
+        words = {_MASKED: _MASKED, _ABSENT: "no such cell"}.get(weight, f"weight {weight}")
+        return "\n".join([words, *caption.splitlines()[:-1]])
+
+    def _sort_by_measure(self, heads: list[HeadName], measured: HeadMeasures | None) -> None:
+        found = measured.heads if measured else {}
+        role = self._role if found else ""
+        self.heads = heads
         if role == _BY_REACH:
-            self.heads = sorted(heads, key=reaches.__getitem__)
+            self.heads = sorted(heads, key=lambda name: found[name].reach or 0.0)
+        elif role:
+            self.heads = sorted(heads, key=lambda name: -role_fit_of(found[name], role))
         self._with_role = [name for name in heads if role and found[name].role == role]
         self.silence.setVisible(bool(self._with_role))
         self.silence.show_text(f"Silence the {len(self._with_role)} with this role")
@@ -122,7 +180,7 @@ class AllHeads(HeadsCard):
         self, frame: Frame, runs: ModelRuns, result: ExampleResult, scored: HeadMeasures | None
     ) -> None:
         model, untouched = runs.model, frame.answer(runs, MeasureHeads())
-        self.grid.group = model.attention_layers[model.heads[0][0]].heads
+        self.grid.group = self._group(model)
         if maps.has_many_heads(model):
             self.grid.show_pictures(self._wall(frame, runs, result, untouched))
         else:
@@ -136,12 +194,15 @@ class AllHeads(HeadsCard):
         chosen, silenced = frame.selection.head_of(model), frame.full_intervention(runs).silenced
         pictures = []
         for head in self.heads:
-            title = maps.head_label(model, head, brief=crowded)
+            title = maps.head_label(
+                model, head, brief=crowded or bool(model.decoder and self._weights)
+            )
             caption = head_caption(scored.heads[head] if scored else None, brief=crowded)
+            caption = self._weights.get(head, "") if small else self._with_weight(head, caption)
             pictures.append(
                 replace(
                     maps.thumbnail(frame.shown, model, result, head, title),
-                    caption="" if small else caption,
+                    caption=caption,
                     chosen=head == chosen,
                     switch=None if small and head not in silenced else head not in silenced,
                 )
@@ -152,7 +213,7 @@ class AllHeads(HeadsCard):
         self, frame: Frame, runs: ModelRuns, result: ExampleResult, measured: HeadMeasures | None
     ) -> list[Picture]:
         """Hundreds have no room for titles or hatching. Those with the role have another colour."""
-        model, role, selection = runs.model, self.order.value, frame.selection
+        model, role, selection = runs.model, self._role, frame.selection
         chosen, silenced = selection.head_of(model), frame.full_intervention(runs).silenced
         pictures = []
         for head in self.heads:
@@ -160,11 +221,13 @@ class AllHeads(HeadsCard):
             queries, keys = frame.shown.axes(model, result, head[0])
             picture = Picture(weights, queries, keys, "query", "key", quantity="weight")
             picture = maps.without_first(picture) if frame.hides_start_token else picture
-            fit = f"\n{role_fit_of(measured.heads[head], role):.0%}" if role and measured else ""
+            fit = self._weights.get(head, "")
+            if role and measured:
+                fit = f"{role_fit_of(measured.heads[head], role):.0%}"
             pictures.append(
                 replace(
                     coarse(picture),
-                    tag=model.head_tag(head) + fit,
+                    tag=f"{model.head_tag(head)}\n{fit}".strip(),
                     labelled=False,
                     colour="query" if head in self._with_role else "weight",
                     chosen=head == chosen,

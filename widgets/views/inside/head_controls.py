@@ -11,15 +11,16 @@ from explorer.figures import maps
 from explorer.figures.heads import role_name
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
+from explorer.session.picked_cell import PickedCell
 from explorer.session.session import Session
 from explorer.spec.model import HeadName
 from explorer.spec.training import Intervention
 from explorer.tasks.scoring import HELD_OUT_ROWS
-from widgets.kit.controls import Button, Label, Slider, Tabs
+from widgets.kit.controls import Button, ElidedLabel, Label, Slider, Tabs
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import STRETCH, row
 from widgets.kit.titled import TitledCard
-from widgets.views.inside.all_heads import WORTH_SORTING, HeadsCard
+from widgets.views.inside.all_heads import BY_CELL, WORTH_SORTING, HeadsCard
 from widgets.views.inside.page import Page, Questions
 
 _NOTCHES = 10  # of the temperature's slider, for each factor of ten
@@ -33,7 +34,7 @@ class HeadControls(Page):
     def __init__(self, session: Session, every: HeadsCard, *large: QWidget) -> None:
         super().__init__(session)
         self.all, self.effect = every, every.effect
-        self.all.reordered.connect(self.changed)
+        self.all.reordered.connect(self._reorder)
         self.all.silenced.connect(self._silence_all)
         self.form = Tabs({"heads": "Map", "messages": "Messages"})
         self.form.chosen.connect(self.changed)
@@ -46,8 +47,9 @@ class HeadControls(Page):
         self.temperature.setMaximumWidth(160)
         self.temperature.valueChanged.connect(self._heat)
         self.about = Label("", "muted", wrap=True)
+        self.advice = ElidedLabel("", "small")  # one line, so that the map holds still
         warmth = Label("Temperature", "muted")
-        for control in (self.silence, self.restore, self.temperature):
+        for control in (self.silence, self.restore, self.temperature, self.advice):
             control.setProperty("control", True)
         controls = row(
             self.silence,
@@ -59,7 +61,12 @@ class HeadControls(Page):
             spacing=8,
         )
         self.one = TitledCard(
-            "", *((each, 1) for each in large), self.about, controls, controls=[self.form]
+            "",
+            *((each, 1) for each in large),
+            self.advice,
+            self.about,
+            controls,
+            controls=[self.form],
         )
         self._panes = row((self.all, 1), (self.one, 1), spacing=8)
         self.setLayout(self._panes)
@@ -122,6 +129,25 @@ class HeadControls(Page):
 
     def _show_waiting(self, message: str) -> None:
         raise NotImplementedError
+
+    def _reorder(self) -> None:
+        """Without a cell to rank by, begin with the one that the chosen head weighs most."""
+        if self.all.order.value == BY_CELL and self._shown and (head := self._head()):
+            frame, runs = self._shown
+            result, cell = frame.answer(runs, frame.without_influence(runs)), frame.selection.cell
+            if result and not (cell and cell.layers(frame.shown, runs.model, result)):
+                self._pick(PickedCell.strongest(frame.shown, runs.model, result, head), head[0])
+        self.changed.emit()
+
+    def _pick(self, cell: PickedCell, layer: str) -> None:
+        """Its query becomes the token that all views follow."""
+        raise NotImplementedError
+
+    def _cell_in(
+        self, frame: Frame, runs: ModelRuns, result: ExampleResult, layer: str
+    ) -> PickedCell | None:
+        cell = frame.selection.cell
+        return cell if cell and layer in cell.layers(frame.shown, runs.model, result) else None
 
     def _head(self, index: int | None = None) -> HeadName | None:
         if not self._shown:

@@ -7,6 +7,7 @@ from explorer.figures import maps
 from explorer.figures.heads import role_name
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
+from explorer.session.picked_cell import MapAxes, PickedCell
 from explorer.session.session import Session
 from explorer.spec.model import HeadName
 from widgets.charts.heat_map import HeatMap
@@ -15,6 +16,8 @@ from widgets.views.inside.head_controls import HeadControls, describe_head
 from widgets.views.inside.lines import Lines
 
 _MESSAGES = "Each key sends its value to the queries that weigh it."
+_PICK = "Click a cell to rank the heads by their weight on it."
+_LET_GO = "Click the marked cell again to let it go."
 
 
 class HeadsPage(HeadControls):
@@ -42,7 +45,9 @@ class HeadsPage(HeadControls):
     ) -> None:
         picture = maps.attention_picture(frame.shown, runs.model, result, head)
         picture = maps.without_first(picture) if frame.hides_start_token else picture
-        self.large.show_pictures([replace(picture, legend=True)])
+        cell = self._cell_in(frame, runs, result, head[0])
+        marked = replace(picture, row=cell.query, column=cell.key) if cell else picture
+        self.large.show_pictures([replace(marked, legend=True)])
         self.lines.show_picture(picture)
         scored = frame.answer(runs, MeasureHeads(frame.intervention(runs)))
         about = describe_head(scored.heads[head]) if scored else frame.placeholder(runs)
@@ -50,10 +55,28 @@ class HeadsPage(HeadControls):
             about = _describe_on_random_tokens(
                 frame, result, scored.heads[head] if scored else None
             )
-        self.about.setText(f"{_MESSAGES} {about}" if self.form.value == "messages" else about)
+        has_messages = self.form.value == "messages"
+        self.about.setText(f"{_MESSAGES} {about}" if has_messages else about)
+        self.advice.setText(_LET_GO if cell else _PICK)
+        self.advice.setVisible(len(runs.model.heads) > 1 and not has_messages)
 
     def _pick_cell(self, index: int, row_: int, column: int) -> None:
-        self._pick_token(row_)
+        """A second click lets go of it. Beside the cells, a click picks only the row's token."""
+        if not (self._shown and (head := self._head())):
+            return
+        frame, runs = self._shown
+        rows, columns = self.large.pictures[index].values.shape
+        cell = PickedCell(MapAxes.of(frame.shown, runs.model, head[0]), row_, column)
+        if row_ not in range(rows) or column not in range(columns):
+            self._pick_token(row_)
+        elif cell == self.session.selection.cell:
+            self.session.select(token=None)
+        else:
+            self._pick(cell, head[0])
+
+    def _pick(self, cell: PickedCell, layer: str) -> None:
+        if self._shown:
+            self.session.select(token=self._shown[0].shown.token_at(layer, cell.query), cell=cell)
 
     def _pick_token(self, query: int) -> None:
         """A second click lets go of it."""

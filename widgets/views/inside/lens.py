@@ -12,9 +12,9 @@ from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.session.shown_example import ShownExample
-from explorer.spec.model import Model
-from widgets.charts.drawn import Drawn
+from explorer.spec.model import HeadName, Model
 from widgets.charts.heat_map import HeatMap
+from widgets.charts.patch_view import PatchView
 from widgets.kit.controls import Label
 from widgets.kit.layouts import row
 from widgets.kit.titled import TitledCard
@@ -34,7 +34,7 @@ _DIRECT = (
     "These are direct effects only. A layer can also matter by preparing a later one, which "
     "Patching tests."
 )
-_OUTPUT_BIAS = " A layer's bar is its heads plus its output bias."
+_OUTPUT_BIAS = " A layer's bar is its heads plus its output bias. Click a head to select it."
 _NO_RESIDUAL = (
     "Without a residual path, only the last layer writes to the answer. Patching tests the others."
 )
@@ -47,7 +47,9 @@ class LensAndTerms(Page):
 
     def __init__(self, session: Session, lens: QWidget) -> None:
         super().__init__(session)
-        self.bars = Drawn("What each part adds")
+        self.bars = PatchView("What each part adds")
+        self.bars.clicked.connect(self._select_head)
+        self._heads: list[HeadName] = []
         self.about_map = Label("", "muted", wrap=True)
         self.about_bars = Label("", "muted", wrap=True)
         left = TitledCard(LENS_TITLE, (lens, 1), self.about_map)
@@ -68,10 +70,16 @@ class LensAndTerms(Page):
         about = _DIRECT if model.residual else _NO_RESIDUAL
         self.about_bars.setText(about + (_OUTPUT_BIAS if model.heads else ""))
         if terms:
-            self.bars.show_drawing(partial(draw_terms, model, terms))
+            self._heads, chosen = model.every_head, frame.selection.part_of(model)
+            marked = chosen if chosen in self._heads else None
+            self.bars.show_drawing(partial(draw_terms, model, terms, chosen=marked))
         else:
             self.bars.show_message("")
         self.right.title.setText(terms_title(shown, terms) if terms else "What each part adds")
+
+    def _select_head(self, index: int) -> None:
+        layer, head = self._heads[index]
+        self.session.select(layer=layer, head=head)
 
     def _show_lens(self, frame: Frame, runs: ModelRuns, follow: FollowExample) -> None:
         raise NotImplementedError

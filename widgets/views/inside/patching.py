@@ -12,6 +12,7 @@ from widgets.kit.example_field import ExampleField
 from widgets.kit.layouts import column, row
 from widgets.kit.titled import TitledCard
 from widgets.views.inside.page import Page, Questions
+from widgets.views.inside.patched_heads import PatchedHeads
 
 _HOW = (
     "Each cell runs the second example with that one piece taken from the first, and shows how "
@@ -48,9 +49,9 @@ class PatchingPage(Page):
         another = Button("Suggest another", session.examples.show_next_second, tip=tip)
         another.setProperty("control", True)
         self.about = Label("", wrap=True)
-        self.streams, self.heads = HeatMap("Patching by position"), HeatMap("Patching by head")
+        self.streams, self.heads = HeatMap("Patching by position"), PatchedHeads(session)
         self.streams.clicked.connect(self._pick)
-        self.by_head = TitledCard("By head, at all positions", (self.heads, 1))
+        self.by_head = self.heads.on_card("By head, at all positions")
         self.by_position = TitledCard(_BY_POSITION, (self.streams, 1))
         maps = row((self.by_position, 7), (self.by_head, 3), spacing=8)
         second = row(Label("Second example", "muted"), (self.field, 1), another)
@@ -75,8 +76,7 @@ class PatchingPage(Page):
             return
         pictures = patching.by_position(model, frame.shown, second, found)
         self.streams.show_pictures(pictures, per_row=1)
-        if found.heads:
-            self.heads.show_pictures([patching.by_head(model, found)])
+        self.heads.show_result(frame, model, found)
 
     def _pick(self, index: int, row_: int, position: int) -> None:
         """A click on a position that has an answer traces that one."""

@@ -6,18 +6,17 @@ from functools import partial
 from explorer.analysis.questions import PatchingResult
 from explorer.drawing.patch_picture import PatchPicture
 from explorer.drawing.picture_wall import draw_wall
-from explorer.figures import patching
 from explorer.figures.on_pictures import patching_on_picture
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.session.shown_example import ShownExample
 from explorer.tasks.pictures.covering import as_pictures, squares_of
-from widgets.charts.heat_map import HeatMap
 from widgets.kit.controls import Button, Label
 from widgets.kit.layouts import column, row
 from widgets.kit.titled import TitledCard
 from widgets.views.inside.page import Page, Questions
+from widgets.views.inside.patched_heads import PatchedHeads
 from widgets.views.inside.patching import patching_question, patching_questions
 from widgets.views.pointing import PointingView
 
@@ -40,13 +39,13 @@ class PicturePatchingPage(Page):
         super().__init__(session)
         self.pair = PointingView(session, "The two pictures")
         self.streams = PointingView(session, "Patching by place")
-        self.heads, self.about = HeatMap("Patching by head"), Label("", wrap=True)
+        self.heads, self.about = PatchedHeads(session), Label("", wrap=True)
         tip = "Compare with another picture that has another answer"
         another = Button("Suggest another", session.examples.show_next_second, tip=tip)
         another.setProperty("control", True)
         pair = TitledCard("Two pictures", (self.pair, 1), another)
         self.by_place = TitledCard(_BY_PLACE, (self.streams, 1))
-        self.by_head = TitledCard("By head, at all places", (self.heads, 1))
+        self.by_head = self.heads.on_card("By head, at all places")
         cards = row((pair, 2), (self.by_place, 6), (self.by_head, 3), spacing=8)
         self.setLayout(column((cards, 1), self.about, spacing=5))
 
@@ -78,8 +77,7 @@ class PicturePatchingPage(Page):
             for picture in patching_on_picture(frame.shown, runs.model, found)
         ]
         self.streams.show_drawing(partial(draw_wall, pictures, scale=pictures[0].shading))
-        if found.heads:
-            self.heads.show_pictures([patching.by_head(runs.model, found)])
+        self.heads.show_result(frame, runs.model, found)
 
 
 def _answer(shown: ShownExample, found: PatchingResult | None, which: int) -> str:

@@ -1,6 +1,6 @@
 """Checking what a caller has passed."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -41,6 +41,13 @@ def whole_number(value: object, name: str, least: int, most: int) -> int:
 def index_among(value: object, count: int, name: str) -> int:
     """Counted from 0, or back from the end if it is negative."""
     return whole_number(value, name, -count, count - 1) % count
+
+
+def one_of(value: object, choices: Collection[str], name: str) -> str:
+    if not isinstance(value, str) or value not in choices:
+        listed = ", ".join(f'"{choice}"' for choice in choices)
+        raise BadInputError(f"{name} is one of {listed}, not {value!r}.")
+    return value
 
 
 def path_ending_in(path: str | PathLike[str], *suffixes: str) -> Path:

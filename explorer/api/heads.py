@@ -34,6 +34,16 @@ def heads_given(model: Model, heads: object, counts: Mapping[str, int]) -> list[
     return [named[name] for name in names]
 
 
+def head_given(model: Model, layer: object, head: object, layers: Iterable[str]) -> HeadName:
+    """From one of these layers and a number, or from a name such as "A1 H2"."""
+    named = {model.head_tag(each): each for each in model.heads}
+    if isinstance(layer, str) and layer in named:
+        return named[layer]
+    name = layer_among(model, layer, layers)
+    last = max(0, model.named_layers[name].head_count - 1)
+    return name, whole_number(head, f'a head of "{name}"', 0, last)
+
+
 def _listed(heads: Any) -> list[Any]:
     is_several = isinstance(heads, Iterable) and not isinstance(heads, Integral | str)
     return list(heads) if is_several else [heads]

@@ -22,7 +22,7 @@ from explorer.api.answers.tensors import Tensors, Weights
 from explorer.api.arguments import expect, plain
 from explorer.api.heads import head_columns, heads_given, layer_among
 from explorer.api.table import Table
-from explorer.api.trained import Trained
+from explorer.api.views import Views
 from explorer.session.shown_example import ShownExample
 from explorer.spec import limits
 from explorer.spec.problems import BadInputError
@@ -31,7 +31,7 @@ from explorer.spec.training import Intervention
 from explorer.tasks.contrasts import contrasts
 
 
-class Instruments(Trained):
+class Instruments(Views):
     """An example is a text as it is typed in the window, or a picture.
 
     `answer` is the index of the answer to follow, and `start` puts a published model's start token

@@ -15,6 +15,7 @@ from explorer.api.answers.attention import Attention
 from explorer.api.arguments import expect, index_among, whole_number
 from explorer.api.instruments import Instruments
 from explorer.api.pictures import tokens_given
+from explorer.api.training_views import TrainingViews
 from explorer.engine.race import RacedRun, reach, start_of
 from explorer.export.published import export_model
 from explorer.spec.fields import did_you_mean
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 Ints = NDArray[np.int64]
 
 
-class Run(Instruments):
+class Run(Instruments, TrainingViews):
     """One model trained from one seed. `loss` and `accuracy` are None unless it finished."""
 
     def __init__(self, raced: RacedRun) -> None:

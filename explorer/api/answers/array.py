@@ -28,14 +28,13 @@ class Subject:
         return Figure.titled(draw, title, *sides, f"{self.whose}. {note}".strip())
 
 
-class ArrayAnswer(Drawable, NDArrayOperatorsMixin):
+class Numbers(Drawable, NDArrayOperatorsMixin):
     """It can be indexed and computed with, and `numpy.asarray` gives its numbers."""
 
     _axes: str
 
-    def __init__(self, values: Floats, subject: Subject) -> None:
+    def __init__(self, values: NDArray[np.floating], subject: Subject) -> None:
         self._values, self._subject = values, subject
-        self.tokens: list[str] = subject.shown.names
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -52,3 +51,13 @@ class ArrayAnswer(Drawable, NDArrayOperatorsMixin):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self._subject.whose}: {self._axes} = {self.shape}>"
+
+
+class ArrayAnswer(Numbers):
+    """Numbers about one example, whose `tokens` it names."""
+
+    _values: Floats
+
+    def __init__(self, values: Floats, subject: Subject) -> None:
+        super().__init__(values, subject)
+        self.tokens: list[str] = subject.shown.names

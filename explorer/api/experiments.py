@@ -12,6 +12,7 @@ from pydantic import PositiveInt, TypeAdapter, ValidationError
 from explorer.analysis.history import History
 from explorer.analysis.plan import checked
 from explorer.analysis.task_report import has_recorded_flaw
+from explorer.api.answers.cost import Cost
 from explorer.api.arguments import expect, path_ending_in, plain
 from explorer.api.dicts import experiment_of
 from explorer.api.experiment_figure import experiment_figure, title_of
@@ -77,6 +78,10 @@ class Experiment(Drawable):
             spec = put_and_forget_contents(spec, _locate(spec, path), plain(value))
         return Experiment(checked(with_files_read(spec, Path.cwd())), self._recorded, self._source)
 
+    def cost(self, length: int | None = None, width: int | None = None) -> Cost:
+        """By formula: at the task's length and each model's width, unless others are given."""
+        return Cost(entrants(self._spec), length, width, self._spec.race_name)
+
     def figure(self, variant: str | None = None) -> Figure:
         """An example of its task, and its models. Of the main race, unless another is named."""
         races = [each.variant for each in entrants(self._spec)]
@@ -141,6 +146,10 @@ class Results(Drawable):
         """The table to hand in: a row for each model and race, with its seeds averaged."""
         rows = rows_of((run.entrant, run.outcome) for run in self._raced)
         return Summary(self._spec, rows, filter(None, [self._source]))
+
+    def cost(self, length: int | None = None, width: int | None = None) -> Cost:
+        """As its experiment's."""
+        return self.experiment.cost(length, width)
 
     def csv(self) -> str:
         """All measurements, one number to a row."""

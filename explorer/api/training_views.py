@@ -1,4 +1,4 @@
-"""The Gradients, Beyond training and Cost views, which only a run has."""
+"""The Gradients and Beyond training views, which only a run has."""
 
 from typing import Any
 
@@ -7,7 +7,6 @@ from explorer.analysis.history import History
 from explorer.analysis.questions import InputGradient, SampleStep, StepResult
 from explorer.analysis.whole_questions import MeasureHeldOut
 from explorer.api.answers.beyond import BeyondTraining
-from explorer.api.answers.cost import Cost
 from explorer.api.answers.gradients import Gradients
 from explorer.api.answers.step import OneStep, RewardStep
 from explorer.api.answers.viewed import Viewed
@@ -18,7 +17,6 @@ from explorer.figures.step import ShownStep, step_question, why_no_step
 from explorer.session.shown_example import ShownExample
 from explorer.spec.fields import did_you_mean
 from explorer.spec.problems import BadInputError
-from explorer.spec.run import Entrant
 
 
 class TrainingViews(Views):
@@ -101,10 +99,6 @@ class TrainingViews(Views):
     def beyond(self) -> BeyondTraining:
         """Accuracy at other lengths and by position, and the worst held-out examples."""
         return BeyondTraining(self._as_measured())
-
-    def cost(self, length: int | None = None, width: int | None = None) -> Cost:
-        """By formula: at the task's length and the model's width, unless others are given."""
-        return Cost([Entrant(self._spec.model, "", (self._spec,))], length, width)
 
     def _as_measured(self, shown: ShownExample | None = None) -> Viewed:
         """What training measured does not hold once the caller has changed some heads."""

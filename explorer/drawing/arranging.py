@@ -34,7 +34,7 @@ def in_a_column(parts: Sequence[Draw], shares: Sequence[float]) -> Draw:
 def headed(heading: str, part: Draw) -> Draw:
     def draw(drawing: Drawing, box: Rect) -> None:
         size = drawing.style.small
-        drawing.text((box.left, box.top + 0.6 * size), heading, size, "muted", most=box.width)
+        drawing.text((box.left, box.top + 0.6 * size), heading, size, bold=True, most=box.width)
         part(drawing, box.adjusted(0, 1.6 * size, 0, 0))
 
     return draw

@@ -8,6 +8,7 @@ from explorer.drawing import theme
 from explorer.drawing.chart_labels import draw_end_labels, draw_labels
 from explorer.drawing.chart_layout import ChartLayout, Stroke, points_of
 from explorer.drawing.geometry import Point, Rect
+from explorer.drawing.legend import Entry, draw_legend, legend_height
 from explorer.drawing.marks import HIGHLIGHT, Drawing, Group
 from explorer.drawing.plot import Plot
 from explorer.drawing.symbols import draw_marker
@@ -29,6 +30,19 @@ def draw_chart(plot: Plot, drawing: Drawing, box: Rect) -> None:
     draw_labels(drawing, layout)
     draw_tips(drawing, layout, edge)
     draw_end_labels(drawing, layout, edge)
+
+
+def draw_chart_with_legend(plot: Plot, drawing: Drawing, box: Rect) -> None:
+    """As the window has it. For a narrow chart, or one whose last values are no summary."""
+    size = drawing.style.small
+    drawing.text((box.left, box.top + 0.6 * size), plot.title, size, bold=True, most=box.width)
+    entries = list(dict.fromkeys(Entry(series.name, series.colour) for series in plot.live))
+    if plot.key:
+        entries.append(Entry(plot.key))
+    box = box.adjusted(0, 1.5 * size, 0, 0)
+    draw_legend(entries, size, drawing, box)
+    below = box.adjusted(0, legend_height(entries, size, box.width), 0, 0)
+    draw_layers(drawing, ChartLayout(plot, below, drawing.style))
 
 
 def draw_layers(drawing: Drawing, layout: ChartLayout) -> None:

@@ -73,10 +73,6 @@ def vector_pictures(found: Vectors, names: Sequence[str], noun: str) -> list[Pic
     return [replace(_table(found.table, names, noun), title="As a table"), alike]
 
 
-def about_plane(found: Vectors) -> str:
-    return f"This plane keeps {found.kept:.0%} of the variance."
-
-
 def about_tokens(task: Task[TaskSpec], habits: HeadHabits | None = None) -> str:
     """What to say under the tokens' vectors, or under a head's habits."""
     said = []

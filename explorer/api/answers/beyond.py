@@ -11,7 +11,7 @@ from explorer.api.arguments import one_of
 from explorer.api.figure import Drawable, Figure
 from explorer.api.table import Table
 from explorer.drawing.arranging import Draw, headed, in_a_column, in_a_row
-from explorer.drawing.line_chart import draw_chart
+from explorer.drawing.line_chart import draw_chart_with_legend
 from explorer.drawing.picture_wall import draw_wall
 from explorer.drawing.table import ROW_HEIGHT, draw_table
 from explorer.figures import beyond
@@ -53,23 +53,30 @@ class BeyondTraining(Drawable):
         """Of all that there is, or only of "length", "position" or "worst"."""
         charts: dict[str, Draw] = {}
         if self.by_length:
-            charts["length"] = partial(draw_chart, beyond.length_plot(self._frame))
+            charts["length"] = partial(draw_chart_with_legend, beyond.length_plot(self._frame))
         if self.by_position:
-            charts["position"] = partial(draw_chart, beyond.position_plot(self._frame))
-        (worst, height), title = self._worst(), "Beyond training"
+            charts["position"] = partial(draw_chart_with_legend, beyond.position_plot(self._frame))
+        worst, height = self._worst()
         if part is not None and one_of(part, [*charts, "worst"], "part") in charts:
-            return self._viewed.figure(charts[part], title, 600, _CHART_HEIGHT + 40)
+            return self._figure(charts[part], 600, _CHART_HEIGHT + 40)
         if part or not charts:
-            return self._viewed.figure(worst, title, 900, height)
+            return self._figure(worst, 720, height)
         draw = in_a_column([in_a_row(list(charts.values())), worst], (_CHART_HEIGHT, height))
-        return self._viewed.figure(draw, title, 900, _CHART_HEIGHT + height + 20)
+        return self._figure(draw, 720, _CHART_HEIGHT + height + 20)
+
+    def _figure(self, draw: Draw, width: int, height: int) -> Figure:
+        note = ""
+        if self._found.cannot_run:
+            length, reason = self._found.cannot_run
+            note = f"It cannot run at length {length:,}: {reason}."
+        return self._viewed.figure(draw, "Beyond training", width, height, note)
 
     def _worst(self) -> tuple[Draw, int]:
         """With the height that it needs."""
         task, mistakes = self._frame.task, self._found.worst
         if isinstance(task, PictureTask):
             pictures = [beyond.mistaken_picture(task, mistake) for mistake in mistakes]
-            return headed("Worst held-out examples", partial(draw_wall, pictures)), 180
+            return headed("Worst held-out examples", partial(draw_wall, pictures)), 160
         rows = [
             ("", [text, f"{mistake.wrong} of {mistake.scored}", f"{mistake.loss:.3g}"])
             for text, mistake in zip(self.worst, mistakes, strict=True)

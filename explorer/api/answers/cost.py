@@ -9,7 +9,7 @@ from explorer.api.arguments import one_of, whole_number
 from explorer.api.figure import Drawable, Figure
 from explorer.api.table import Table
 from explorer.drawing.arranging import in_a_row
-from explorer.drawing.line_chart import draw_chart
+from explorer.drawing.line_chart import draw_chart_with_legend
 from explorer.figures.costs import CostedRace
 from explorer.session.selection import Selection
 from explorer.spec import fit, layers
@@ -29,7 +29,7 @@ class Cost(Table, Drawable):
     """A row for each model in each race. `by_layer` is the same with a row for each layer."""
 
     def __init__(
-        self, entrants: Sequence[Entrant], length: int | None, width: int | None, main: str = ""
+        self, entrants: Sequence[Entrant], length: int | None, width: int | None, main: str
     ) -> None:
         """`main` is the name of the main race."""
         length = 0 if length is None else whole_number(length, "length", 1, _LARGEST)
@@ -39,7 +39,11 @@ class Cost(Table, Drawable):
             own = [each for each in entrants if each.variant == variant]
             shape = Selection().task_in(own).shape
             self._races[variant or main] = CostedRace(own, shape, length, width)
-        rows = [list(_rows(race, each)) for race in self._races.values() for each in race.entrants]
+        rows = [
+            list(_rows(name, race, entrant))
+            for name, race in self._races.items()
+            for entrant in race.entrants
+        ]
         super().__init__(Table.of_rows(total for total, *_ in rows))
         self.by_layer = Table.of_rows(row for _, *parts in rows for row in parts)
 
@@ -49,14 +53,17 @@ class Cost(Table, Drawable):
         race = self._races[one_of(name, self._races, "variant")]
         offered = [each for each in _MEANINGS if each != "kept" or not race.shape.grid]
         quantity = one_of(quantity, offered, "quantity")
-        charts = [partial(draw_chart, race.plot(quantity, axis)) for axis in ("length", "width")]
+        charts = [
+            partial(draw_chart_with_legend, race.plot(quantity, axis))
+            for axis in ("length", "width")
+        ]
         width = "" if race.width else " and each model's own width"
         note = f"{_MEANINGS[quantity]} What does not grow stays at {race.size_in_words}{width}."
         title = "Cost by formula" if variant is None else f"Cost by formula: {variant}"
-        return Figure.titled(in_a_row(charts), title, 1000, 340, note.strip())
+        return Figure.titled(in_a_row(charts), title, 900, 360, note.strip())
 
 
-def _rows(race: CostedRace, entrant: Entrant) -> Iterator[dict[str, Any]]:
+def _rows(variant: str, race: CostedRace, entrant: Entrant) -> Iterator[dict[str, Any]]:
     """The whole model's, and then each part's."""
     model, shape, (length, width) = entrant.model, task_of(entrant.task).shape, race.size(entrant)
     parts = costs.parts_at(model, shape, length, width)
@@ -73,7 +80,7 @@ def _rows(race: CostedRace, entrant: Entrant) -> Iterator[dict[str, Any]]:
             "kept": cost.kept if has_cache and is_known else None,
         }
 
-    names = {"model": model.name, "variant": entrant.variant or None}
+    names = {"model": model.name, "variant": variant}
     total, size = (
         sum((part.cost for part in parts), layers.Cost()),
         {"length": length, "width": width},

@@ -15,7 +15,12 @@ from explorer.drawing.marks import Drawing
 from explorer.spec import reach
 from explorer.spec.model import HeadName
 
-_KEY = "The stream runs from left to right. In its maps, blue is above zero and grey below."
+_TITLE = "The example's way through the network"
+_KEY = (
+    "The stream runs from left to right. In its maps, blue is above zero and grey below, and the "
+    "followed token's row is outlined."
+)
+_GRADIENT_KEY = "A brown strip shows how much of the answer's gradient reaches each token."
 
 
 class NetworkDiagram(Numbers):
@@ -33,9 +38,8 @@ class NetworkDiagram(Numbers):
         super().__init__(self.probabilities, viewed)
 
     def figure(self) -> Figure:
-        return self._viewed.figure(
-            self._draw, "The example's way through the network", 1000, 440, _KEY
-        )
+        note = f"{_KEY} {_GRADIENT_KEY}" if self.gradients else _KEY
+        return self._viewed.figure(self._draw, _TITLE, 1000, 440, note)
 
     def _draw(self, drawing: Drawing, box: Rect) -> None:
         """The room decides which tensors are drawn, so only now can they be asked for."""

@@ -8,7 +8,7 @@ from explorer.api.answers.viewed import Viewed
 from explorer.api.arguments import one_of
 from explorer.api.figure import Drawable, Figure
 from explorer.drawing.arranging import Draw, headed, in_a_row
-from explorer.drawing.line_chart import draw_chart
+from explorer.drawing.line_chart import draw_chart_with_legend
 from explorer.drawing.patch_picture import draw_patch_picture
 from explorer.figures import gradients
 from explorer.spec.problems import BadInputError
@@ -51,14 +51,17 @@ class Gradients(Drawable):
             parts["layers"] = draw, gradients.layers_in_words(runs, self.by_layer)
         plot = gradients.layers_plot(frame, runs, charted, self._frozen)
         if any(len(series.curve) for series in plot.series):
-            parts["training"] = partial(draw_chart, plot), ""
+            parts["training"] = partial(draw_chart_with_legend, plot), ""
         if self._flow:
             picture = replace(gradients.arrival_picture(frame, runs, self._flow), title="")
             draw = headed(gradients.ARRIVAL_TITLE, partial(draw_patch_picture, picture))
             parts["picture"] = draw, gradients.ARRIVAL_WORDS
         elif self.by_distance is not None:
             words = gradients.distance_in_words(runs.model.name, self.by_distance)
-            parts["distance"] = partial(draw_chart, gradients.distance_plot(frame)), words
+            parts["distance"] = (
+                partial(draw_chart_with_legend, gradients.distance_plot(frame)),
+                words,
+            )
         return parts
 
     def __repr__(self) -> str:

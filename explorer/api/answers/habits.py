@@ -2,6 +2,8 @@
 
 from functools import partial
 
+import numpy as np
+
 from explorer.analysis.questions import MeasureHabits
 from explorer.api.answers.array import Numbers
 from explorer.api.answers.viewed import Viewed
@@ -32,13 +34,15 @@ class Habits(Numbers):
         if grid := model.grid_before(self._head[0], task.shape):
             wall = partial(picture_weights.draw_habits, self.looks_for, grid)
             offsets = partial(draw_patch_picture, picture_weights.by_offset(self.looks_for, grid))
-            draw = in_a_row([wall, headed(picture_weights.OFFSETS_KEY, offsets)])
+            draw = in_a_row([wall, headed(picture_weights.OFFSETS_TITLE, offsets)])
             title = picture_weights.habits_title(model, self._head)
-            note = picture_weights.habits_key(found)
+            note = f"{picture_weights.habits_key(found)} Right: {picture_weights.OFFSETS_KEY}"
         else:
             pictures = vectors.habit_pictures(found, task.classes)
             maps = [partial(draw_map, picture) for picture in pictures]
             draw = in_a_row(maps, vectors.habit_shares(pictures))
             title = vectors.habits_title(model, self._head)
-            note = f"{vectors.about_tokens(task, found)} Hatched: never met."
+            note = vectors.about_tokens(task, found)
+            if np.isnan(self.looks_for).any():
+                note += " Hatched: never met."
         return self._subject.figure(draw, title, 900, 430, note)

@@ -25,6 +25,7 @@ class NextTokenOdds(Numbers):
     """As an array, it is each of the `classes`' `chances` of being drawn.
 
     `probabilities` and `logits` are the model's own, before temperature, top-k and top-p.
+    A token that is never written, such as that for unknown characters, has none.
     """
 
     _axes = "(classes,)"

@@ -64,7 +64,7 @@ class RewardStep(Drawable):
         )
 
     def figure(self) -> Figure:
-        height = 90 + 21 * min(len(self._group.samples), 16)
+        height = 70 + 21 * min(len(self._group.samples), 16)
         title = "One step of training with a reward"
         return self._viewed.figure(partial(draw_group, self._group), title, _WIDTH, height)
 

@@ -11,7 +11,7 @@ from explorer.api.arguments import one_of
 from explorer.api.figure import Figure
 from explorer.drawing.arranging import Draw, headed, in_a_row
 from explorer.drawing.heat_map import draw_map
-from explorer.drawing.line_chart import draw_chart
+from explorer.drawing.line_chart import draw_chart_with_legend
 from explorer.drawing.points import draw_points
 from explorer.figures import picture_weights, vectors
 
@@ -39,7 +39,7 @@ class VectorTable(Numbers):
         parts: dict[str, Draw] = {
             "table": partial(draw_map, table),
             "similarity": partial(draw_map, alike),
-            "plane": headed(vectors.about_plane(found), plane),
+            "plane": headed(f"In a plane, with {found.kept:.0%} of the variance", plane),
         }
         if part is not None:
             part = one_of(part, parts, "part")
@@ -74,7 +74,7 @@ class RelativePositions(Numbers):
         if viewed.frame.task.shape.grid:
             return _positions_on_picture(viewed, found)
         if "bias" in found:
-            chart = partial(draw_chart, vectors.bias_plot(found["bias"]))
+            chart = partial(draw_chart_with_legend, vectors.bias_plot(found["bias"]))
             return viewed.figure(chart, "Relative positions", 640, 340)
         table = partial(draw_map, vectors.distance_table(found["vectors"]))
         return viewed.figure(table, vectors.POSITION_TITLES[viewed.model.position], 720, 400)

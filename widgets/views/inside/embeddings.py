@@ -127,4 +127,4 @@ class EmbeddingsPage(EmbeddingParts):
         self.points.show_drawing(
             partial(draw_points, self._drawn[1], names, "stream", joined=by_position)
         )
-        self.kept.setText(vectors.about_plane(found))
+        self.kept.setText(f"This plane keeps {found.kept:.0%} of the variance.")

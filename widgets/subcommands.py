@@ -315,6 +315,13 @@ def sweep(
     vary: Annotated[
         list[str] | None, Option(metavar="PATH=A,B,…", help="Give it once or twice.")
     ] = None,
+    measure: Annotated[
+        list[str] | None, Option(metavar="NAME", help="What to show, such as loss; repeatable.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Save the summary table: .md, .tex or .csv.")
+    ] = None,
+    force: Force = False,
     seed: Seed = None,
     seeds: Seeds = None,
     steps: Steps = None,
@@ -329,7 +336,17 @@ def sweep(
     from explorer.commands.sweep import run
 
     training = {"seed": seed, "seeds": seeds, "steps": steps, "device": device and device.value}
-    return run(source, vary or [], training, workers=workers, scheduler=scheduler, as_json=json)
+    return run(
+        source,
+        vary or [],
+        training,
+        shown=measure or [],
+        out=out,
+        force=force,
+        workers=workers,
+        scheduler=scheduler,
+        as_json=json,
+    )
 
 
 @app.command()

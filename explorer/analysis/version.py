@@ -7,9 +7,10 @@ from pathlib import Path
 # The source that a run's outcome depends on.
 _DETERMINING = (
     *("spec/*.py", "layers/**/*.py", "tasks/**/*.py", "nets/*.py", "training/*.py"),
-    *("plugins/*.py", "training/examining/*.py"),
+    *("plugins/*.py", "training/examining/*.py", "training/objectives/*.py"),
     *(f"analysis/{name}.py" for name in ("cadence", "history", "outcome", "plan", "trust")),
-    "engine/work.py",
+    *(f"analysis/{name}.py" for name in ("old_task", "preferences", "reinforcing", "starts")),
+    *("engine/work.py", "sweeps/job.py"),
 )
 
 

@@ -4,6 +4,8 @@ import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from explorer.export.summary.formats import is_unedited_summary
+from explorer.export.table import exported_runs
 from explorer.files.disk import (
     read_bytes,
     refuse_to_overwrite_inputs,
@@ -73,3 +75,12 @@ def refuse_to_overwrite_edited(path: Path) -> None:
         present, path.suffix.lower()
     ):
         raise needs_force_error(path, FOREIGN_FILE_REASON)
+
+
+def refuse_to_replace_all_but_a_summary(path: Path) -> None:
+    """Refuse to write over any file but a summary table that nobody has edited."""
+    if (present := existing_contents(path)) and not is_unedited_summary(
+        present, path.suffix.lower()
+    ):
+        reason = "it holds measurements" if exported_runs(present) else FOREIGN_FILE_REASON
+        raise needs_force_error(path, reason)

@@ -16,6 +16,7 @@ from explorer.commands.destination import (
     has_contents,
     needs_force_error,
     refuse_to_overwrite_edited,
+    refuse_to_replace_all_but_a_summary,
 )
 from explorer.commands.flaws import warn_of_flaws
 from explorer.commands.terminal import print_lines, progress_bar
@@ -65,7 +66,7 @@ def run(
     only = None if model is None else choice.spec.model.name
     is_summary = summary or suffix != ".csv"
     if is_summary and not force:
-        _refuse_to_replace_all_but_a_summary(to)
+        refuse_to_replace_all_but_a_summary(to)
     elif not force:
         _refuse_to_lose_measurements(to, runs_to_export(experiment, only))
     with signals_held() as signals:  # Ctrl+C only stops the race, and takes effect after the save
@@ -136,12 +137,6 @@ def _export_script(choice: ChosenRun, to: Path, *, force: bool) -> int:
     write_atomically(to, script_of(choice.spec, choice.step, start).encode())
     print_lines([f"Saved the model {choice.spec.model.name!r} as {to}"], sys.stderr)
     return 0
-
-
-def _refuse_to_replace_all_but_a_summary(to: Path) -> None:
-    if (present := existing_contents(to)) and not is_unedited_summary(present, to.suffix.lower()):
-        reason = "it holds measurements" if exported_runs(present) else FOREIGN_FILE_REASON
-        raise needs_force_error(to, reason)
 
 
 def _refuse_to_lose_measurements(to: Path, coming: Mapping[RunName, int]) -> None:

@@ -249,12 +249,13 @@ def _legend(drawing: Drawing, picture: Picture, layout: MapLayout) -> None:
     size, unit, right = drawing.style.small, drawing.style.unit, layout.margins.tile.right
     signed, limit = picture.scale == "signed", float(f"{picture.limit:.2g}")
     end = f"{limit:.0%}" if picture.share else short(limit)
+    start, end = picture.ends or (f"−{end}" if signed else "0", end)
     y = layout.cells.bottom + 4 + 8 * unit
 
     def write(x: float, text: str) -> float:
         return drawing.text((x, y), text, size, "muted").right + 4
 
-    x = write(layout.cells.left, f"−{end}" if signed else "0")
+    x = write(layout.cells.left, start)
     bar = Rect(x, y - 4, min(70 * unit, (right - layout.cells.left) / 3), 8)
     levels = np.linspace(-1 if signed else 0, 1, _RAMP_STEPS)[None]
     ramp = Picture(levels if picture.gamma == 1 else levels**picture.gamma, colour=picture.colour)

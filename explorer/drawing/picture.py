@@ -42,6 +42,9 @@ class Picture:
     empty: str = ""  # what infinity stands for, if not the same
     scale: Scale = "unit"
     most: float = 0.0  # the value with the deepest shade, if not the largest one
+    # For a scale that does not rise evenly from 0: each cell's shade, and words for the two ends.
+    shades: NDArray[np.floating] | None = None
+    ends: tuple[str, str] | None = None
     share: bool = False  # the legend and the tooltip give percentages
     colour: str = "weight"
     marks: NDArray[np.int64] | None = None  # the task's `needs`
@@ -62,7 +65,7 @@ class Picture:
     @property
     def surround(self) -> tuple[object, ...]:
         """All but the values and the answers: while this stays, so do layout and labels."""
-        varying = ("values", "marks", "chips", "texts")
+        varying = ("values", "shades", "marks", "chips", "texts")
         longest = max((len(chip.text) for chip in self.chips if chip), default=0)
         return (
             [value for name, value in vars(self).items() if name not in varying],
@@ -76,7 +79,8 @@ class Picture:
     @property
     def gamma(self) -> float:
         """Shares of many keys are all small, so long maps give small values more of the shade."""
-        return 0.4 if self.scale == "unit" and self.values.shape[1] > _LONG else 1.0
+        are_shares = self.scale == "unit" and self.shades is None
+        return 0.4 if are_shares and self.values.shape[1] > _LONG else 1.0
 
     @property
     def limit(self) -> float:
@@ -166,6 +170,8 @@ def _shades(colour: str, look: theme.Theme) -> NDArray[np.uint8]:
 def colours(picture: Picture, stride: int = 1) -> NDArray[np.uint8]:
     """(rows, columns, 4) as RGBA. With a `stride`, each block shows its largest value."""
     values = picture.values
+    if picture.shades is not None:
+        values = np.where(np.isfinite(values), picture.shades, values)
     if stride > 1:
         starts = [np.arange(0, size, stride) for size in values.shape]
         values = np.fmax.reduceat(np.fmax.reduceat(values, starts[0], 0), starts[1], 1)

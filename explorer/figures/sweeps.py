@@ -1,27 +1,24 @@
-"""A sweep's results as curves and heat maps."""
+"""A sweep's results as a chart and as heat maps."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from explorer.analysis.curves import curve_of
-from explorer.analysis.measures import format_value
-from explorer.analysis.reinforcing import SAMPLE_MEASURES
+from explorer.analysis.curves import Curve, Reals
 from explorer.drawing.picture import Picture
 from explorer.drawing.plot import Plot, Series
-from explorer.drawing.short_forms import percent
-from explorer.spec import limits
-from explorer.sweeps.axis import value_text
-from explorer.sweeps.sweep import Cell, Result, Sweep
+from explorer.sweeps import measures
+from explorer.sweeps.measures import SOLVE, Reading, number_text, reading_of
+from explorer.sweeps.report import cautions, faults
+from explorer.sweeps.sweep import Cell, Sweep
 
-MEASURES = {"accuracy": "Final accuracy", "solve": "Steps to solve"}
-MEASURES |= {name: f"Final {name}" for name in SAMPLE_MEASURES}
-MEASURES["whole"] = "Whole answers right"
-_EXTRA = (*SAMPLE_MEASURES, "whole")
-_SHARES = ("accuracy", "whole", "preferred", "variety")
+_LOG_RATIO = 30  # from this ratio of the largest to the smallest on, a scale is logarithmic
+_MOST_NAMED = 10  # more values than these get an axis of numbers
+_MOST_FAULTS = 2
 
 
 @dataclass(frozen=True)
@@ -30,116 +27,221 @@ class Map:
     cells: Sequence[Sequence[Cell]]  # behind each of the picture's
 
 
-def measures_of(sweep: Sweep | None) -> dict[str, str]:
-    """Their titles by name. Those that only some models have come first."""
-    results = [result for cell in sweep.cells for result in cell.results] if sweep else []
-    extra = [name for each in results for name in each.extra_measures]
-    return {name: MEASURES[name] for name in (*extra, "accuracy", "solve")}
+@dataclass(frozen=True, eq=False)
+class _Line:
+    """A model, or the level that needs no learning, in each cell of the sweep."""
+
+    name: str
+    values: Reals
+    levels: Reals  # without any learning
+    texts: list[str]
 
 
-def _values(result: Result | None, measure: str) -> list[float]:
-    if not result:
-        return []
-    if measure == "accuracy":
-        return result.accuracy
-    if measure in _EXTRA:
-        return result.values(measure)
-    return [steps for steps in result.steps_to_solve if steps is not None]
+def _text(reading: Reading, *, share: bool) -> str:
+    """The mean, and under it the range of the seeds, or how many of them count."""
+    if reading.counted or not reading.ends:
+        return f"{reading.text}\n{reading.counted}".strip()
+    spread = (" to " if "-" in "".join(reading.ends) else "–").join(reading.ends)
+    return f"{reading.text}\n{spread.replace('%', '') if share else spread}"
 
 
-def _text(cell: Cell, result: Result | None, measure: str) -> str:
-    """The mean, then the range over the seeds."""
-    if not result:
-        return "refused" if cell.error else ""
-    if not (values := _values(result, measure)):
-        ended = [outcome.status for outcome in result.outcomes]
-        if measure in _EXTRA and "finished" in ended:
-            return "–"
-        return "" if not ended else "never" if "finished" in ended else ended[0]
-    mean, low, high = fmean(values), min(values), max(values)
-    if measure in _EXTRA:
-        middle, *ends = (format_value(x, share=measure in _SHARES) for x in (mean, low, high))
-        return middle + (f"\n{' to '.join(ends)}" if len(values) > 1 else "")
-    if measure == "accuracy":
-        spread = f"\n{percent(low)}–{percent(high)}".replace("%", "") if len(values) > 1 else ""
-        return percent(mean) + ("*" if result.generated else result.margin_text) + spread
-    if len(values) < len(result.outcomes):
-        return f"{mean:.0f}\n{len(values)} of {len(result.outcomes)}"
-    return f"{mean:.0f}" + (f"\n{low:.0f}–{high:.0f}" if len(values) > 1 else "")
+def _spans_decades(values: Reals) -> bool:
+    known = values[np.isfinite(values)]
+    return bool(len(known) and known.min() > 0 and known.max() > _LOG_RATIO * known.min())
 
 
-def _results(sweep: Sweep) -> dict[str, Result]:
-    return {result.name: result for cell in sweep.cells for result in cell.results}
+class SweepFigure:
+    """One measure of a sweep, as its results stand now."""
 
+    def __init__(self, sweep: Sweep, measure: str) -> None:
+        self.sweep, self.measure, self.about = sweep, measure, measures.about(measure)
+        self._models = [self._model_line(name) for name in sweep.names]
+        self._values = np.array([line.values for line in self._models])
+        self._is_log = not self.about.share and _spans_decades(self._values)
 
-def _find(cell: Cell, name: str) -> Result | None:
-    return next((result for result in cell.results if result.name == name), None)
+    @property
+    def title(self) -> str:
+        """With the step at which it was measured, if that is the same for all models that train."""
+        steps = {result.entrant.steps for result in self.sweep.results} - {0}
+        if self.measure in ("parameters", "trainable") or not steps:
+            return self.about.title
+        if self.measure == SOLVE:
+            return self.about.title + (f", out of {max(steps):,}" if len(steps) == 1 else "")
+        when = f"step {max(steps):,}" if len(steps) == 1 else "the last step"
+        return f"{self.about.title} at {when}"
 
+    def _model_line(self, name: str) -> _Line:
+        values, levels, texts = [], [], []
+        for cell in self.sweep.cells:
+            result = cell.result(name)
+            absent = Reading(math.nan, "–" if cell.experiment else "refused")
+            reading = reading_of(result, self.measure) if result else absent
+            values.append(reading.mean)
+            levels.append(measures.level(result, self.measure) if result else math.nan)
+            texts.append(_text(reading, share=self.about.share))
+        return _Line(name, np.array(values, dtype=np.float64), np.array(levels), texts)
 
-def maps(sweep: Sweep, measure: str) -> list[Map]:
-    """With one setting, models against its values. With two, a map for each model."""
-    names, across = list(_results(sweep)), sweep.axes[-1]
-    columns = [value_text(value) for value in across.values]
+    @cached_property
+    def _levels(self) -> list[_Line]:
+        """One serves all models, unless variants or their own tokens give them other tasks."""
+        found: list[_Line] = []
+        for model in self._models:
+            known = np.isfinite(model.levels)
+            if known.any() and not any(
+                np.allclose(x.values[known], model.levels[known]) for x in found
+            ):
+                name = measures.level_name(self.measure) + (f": {model.name}" if found else "")
+                texts = [number_text(x, self.measure) if x >= 0 else "" for x in model.levels]
+                found.append(_Line(name, model.levels, model.levels, texts))
+        return found
 
-    def one(title: str, rows: list[str], row_title: str, grid: list[list[tuple[Cell, str]]]) -> Map:
-        found = [[(cell, _find(cell, name)) for cell, name in line] for line in grid]
-        means = [
-            [fmean(_values(result, measure) or [np.nan]) for _, result in line] for line in found
-        ]
-        picture = Picture(
-            np.array(means, dtype=np.float64),
+    @cached_property
+    def _levels_differ(self) -> bool:
+        return len({text for line in self._levels for text in line.texts if text}) > 1
+
+    @property
+    def _is_shaded_from_level(self) -> bool:
+        """An easier task must not look like more learning. Losses on one task need no such care."""
+        return bool(self._levels) and (self.about.share or self._levels_differ)
+
+    def _shades(self, values: Reals, levels: Reals) -> tuple[Reals, tuple[str, str]]:
+        """From 0 to 1, where 1 is best; and what those two ends stand for."""
+        name, known = self.measure, self._values[np.isfinite(self._values)]
+        if self._is_shaded_from_level:
+            perfect = 1.0 if self.about.share else 0.0
+            gap = np.where(levels == perfect, np.inf, perfect - levels)
+            ends = measures.level_name(name), number_text(perfect, name)
+            return np.nan_to_num((values - levels) / gap).clip(0, 1), ends
+        if self.about.share or not len(known):
+            most = max(1.0, known.max(initial=0)) if name.startswith("moved") else 1.0
+            return values / most, ("0", number_text(most, name))
+        weakest, strongest = float(known.min()), float(known.max())
+        if measures.better(name) == "lower":
+            weakest, strongest = strongest, weakest
+        elif not (measures.better(name) or self._is_log):
+            weakest = min(weakest, 0)
+        ends = number_text(weakest, name), number_text(strongest, name)
+        if self._is_log:
+            values, weakest, strongest = np.log(values), math.log(weakest), math.log(strongest)
+        if weakest == strongest:
+            return np.full(values.shape, 0.5), ends
+        return (values - weakest) / (strongest - weakest), ends
+
+    def _picture(self, lines: Sequence[_Line], rows: list[str], row_title: str = "") -> Picture:
+        """With a `row_title`, of one line that is folded into the grid of two settings."""
+        across, shape = self.sweep.axes[-1], (len(rows), -1)
+        values = np.reshape([line.values for line in lines], shape)
+        shades, ends = self._shades(values, np.reshape([line.levels for line in lines], shape))
+        return Picture(
+            values,
             rows,
-            columns,
+            across.labels,
             row_title,
             across.path,
-            title,
+            lines[0].name if row_title else "",
             quantity="",
             missing="no result",
-            scale="unit" if measure in _SHARES else "size",
-            share=measure in _SHARES,
-            texts=[[_text(*pair, measure) for pair in line] for line in found],
+            share=self.about.share,
+            shades=shades,
+            ends=ends,
+            texts=np.reshape([line.texts for line in lines], shape).tolist(),
             legend=True,
             stretch=True,
         )
-        return Map(picture, [[cell for cell, _ in line] for line in grid])
 
-    if len(sweep.axes) == 1:
-        return (
-            [one("", names, "", [[(cell, name) for cell in sweep.cells] for name in names])]
-            if names
-            else []
+    def maps(self) -> list[Map]:
+        """With one setting, models against its values. With two, a map for each model."""
+        cells, down = self.sweep.cells, self.sweep.axes[0]
+        lines = [*self._models, *(self._levels if self._levels_differ else ())]
+        if not lines:
+            return []
+        if len(self.sweep.axes) == 1:
+            return [Map(self._picture(lines, [x.name for x in lines]), [cells] * len(lines))]
+        width = len(self.sweep.axes[1].values)
+        grid = [cells[first : first + width] for first in range(0, len(cells), width)]
+        return [Map(self._picture([line], down.labels, down.path), grid) for line in lines]
+
+    @property
+    def suits_a_chart(self) -> bool:
+        """Lines between names would suggest an order that they have not."""
+        return len(self.sweep.axes) == 1 and self.sweep.axes[0].is_of_numbers
+
+    def chart(self) -> Plot:
+        """Of a sweep of one setting."""
+        axis, sweep = self.sweep.axes[0], self.sweep
+        is_named = len(axis.values) <= _MOST_NAMED or not axis.is_of_numbers
+        x = np.array(range(len(axis.values)) if is_named else axis.values, dtype=np.float64)
+
+        def curve(means: Reals, seeds: Sequence[Sequence[float]]) -> Curve:
+            shown = [index for index in np.argsort(x) if np.isfinite(means[index])]
+            low, high = (np.array([end(seeds[i]) for i in shown], float) for end in (min, max))
+            return Curve(x[shown], means[shown], low, high)
+
+        series = []
+        for line in self._models:
+            results = [cell.result(line.name) for cell in sweep.cells]
+            entrant = next(result for result in results if result).entrant
+            seeds = [result.values(self.measure) if result else [] for result in results]
+            style: Literal["dashed", "points"] = "dashed" if entrant.variant else "points"
+            if any(seeds) or self.measure == SOLVE or not sweep.finished:
+                series.append(
+                    Series(line.name, entrant.model.colour, curve(line.values, seeds), style)
+                )
+        for line in self._levels if np.isfinite(self._values).any() else ():
+            level = curve(line.values, line.values[:, None].tolist())
+            series.append(Series(line.name, "muted", level, "dashed"))
+        absent = "No model solved the task." if self.measure == SOLVE else "No run has this."
+        return Plot(
+            self.about.title,
+            series,
+            axis.path,
+            (x.min(), x.max()),
+            axis.labels if is_named else (),
+            share=self.about.share,
+            log_x=not is_named and _spans_decades(x),
+            log_y=self._is_log,
+            note=absent if sweep.finished else "No results yet.",
         )
-    lines = [sweep.cells[i : i + len(columns)] for i in range(0, len(sweep.cells), len(columns))]
-    rows = [value_text(value) for value in sweep.axes[0].values]
-    return [
-        one(name, rows, sweep.axes[0].path, [[(cell, name) for cell in line] for line in lines])
-        for name in names
-    ]
+
+    def notes(self, *, has_maps: bool = True) -> list[str]:
+        """How to read it, and what went wrong."""
+        sweep, name = self.sweep, self.measure
+        seeds = {len(result.entrant.runs) for result in sweep.results}
+        over = f"{max(seeds)} seeds" if len(seeds) == 1 else "the seeds"
+        if seeds <= {1}:
+            notes = ["One seed."] if seeds else []
+        elif name == SOLVE:
+            notes = [
+                f"The mean over those of {over} that reached 99%, with their range or their count."
+            ]
+        else:
+            notes = [f"The mean over {over}, with their range."]
+        if measures.better(name) == "lower":
+            notes.append("Lower is better.")
+        if has_maps:
+            notes += self._scale_notes()
+        if any(measures.is_starred(result, name) for result in sweep.results):
+            notes.append(measures.star_note(name))
+        found = faults(sweep)
+        notes += [*cautions(sweep), *found[:_MOST_FAULTS]]
+        if len(found) > _MOST_FAULTS:
+            notes.append(f"And {len(found) - _MOST_FAULTS:,} more.")
+        return notes
+
+    def _scale_notes(self) -> list[str]:
+        level = measures.level_name(self.measure)
+        if self._levels_differ:
+            return [f"Shades start at each task's own {level}, since it differs."]
+        notes = ["Shades are on a log scale."] if self._is_log else []
+        if self._levels:
+            notes.append(f"{level.capitalize()}: {max(self._levels[0].texts)}.")
+        elif measures.better(self.measure) and len(self._task_kinds()) > 1:
+            notes.append("Some tasks are easier than others, so compare models on one task.")
+        return notes
+
+    def _task_kinds(self) -> set[str]:
+        return {result.entrant.task.kind for result in self.sweep.results}
 
 
-def curves(sweep: Sweep, measure: str) -> Plot | None:
-    """Only where one setting is varied over numbers."""
-    axis = sweep.axes[0]
-    if len(sweep.axes) > 1 or not all(type(value) in (int, float) for value in axis.values):
-        return None
-    series = []
-    for name, some in _results(sweep).items():
-        table = np.full((limits.SEEDS, len(sweep.cells)), np.nan)
-        for index, cell in enumerate(sweep.cells):
-            values = _values(_find(cell, name), measure)
-            table[: len(values), index] = values
-        if measure in SAMPLE_MEASURES and some.entrant.training.objective == "examples":
-            continue
-        style: Literal["dashed", "points"] = "dashed" if some.entrant.variant else "points"
-        series.append(
-            Series(name, some.entrant.model.colour, curve_of(range(len(sweep.cells)), table), style)
-        )
-    return Plot(
-        MEASURES[measure],
-        series,
-        axis.path,
-        (0, len(axis.values) - 1),
-        [value_text(value) for value in axis.values],
-        share=measure in _SHARES,
-        note="No results yet." if not sweep.finished else "No model solved the task.",
-    )
+def maps_per_row(count: int) -> int:
+    return count if count <= 3 else math.ceil(count**0.5)

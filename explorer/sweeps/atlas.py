@@ -1,5 +1,6 @@
 """The atlas: every family of architecture against every task."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 from pydantic import Field
@@ -37,6 +38,12 @@ def atlas() -> tuple[Experiment, list[Axis]]:
     parts = [load_experiment(PRESETS_FOLDER / "sweeps" / name) for name in _FILES]
     models = [model for part in parts for model in part.models]
     return Atlas.model_validate(dict(parts[0]) | {"models": models}), [Axis("task.kind", kinds)]
+
+
+def with_atlas_axis(given: Sequence[Axis]) -> list[Axis]:
+    """The atlas's own axis of tasks comes first, unless one of the given axes replaces it."""
+    own = [axis for axis in atlas()[1] if all(axis.path != other.path for other in given)]
+    return [*own, *given]
 
 
 def race_with_model(cell: Experiment, index: int) -> Experiment:

@@ -5,17 +5,17 @@ import json
 import os
 import platform
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 
 import platformdirs
 from pydantic import TypeAdapter
 
-from explorer.analysis.outcome import RunOutcome
 from explorer.analysis.version import numbers_version
 from explorer.files.disk import read_bytes, write_atomically
 from explorer.files.own_keys import persistent_run_key, plugin_findings
 from explorer.plugins.dependencies import files_have_changed
-from explorer.sweeps.job import Job
+from explorer.sweeps.job import Job, JobOutcome
 
 LIMIT_BYTES = 50 * 10**6
 _BLOCK_BYTES = 4096  # the least that a file takes on disk
@@ -42,22 +42,22 @@ class Cache:
         self.folder, self.limit = (folder or cache_folder()) / "runs", limit
         self.save_error = ""  # why a result could not be kept
         self._context = numbers_version(), place or platform.system(), platform.machine()
-        self._reader = TypeAdapter(RunOutcome)
+        self._reader = TypeAdapter(JobOutcome)
         self._bytes_until_prune = 0  # how much may be added before the folder is measured again
 
-    def get(self, job: Job) -> RunOutcome | None:
+    def get(self, job: Job) -> JobOutcome | None:
         """The cached outcome of a run; None if it is absent or damaged."""
         path = self._path(job)
         try:
             outcome = self._reader.validate_json(read_bytes(path, _ENTRY_BYTES))
-            json.dumps(outcome.as_data(), allow_nan=False)
+            json.dumps(asdict(outcome), allow_nan=False)
         except ValueError:  # absent or damaged
             return None
         with suppress(OSError):
             os.utime(path)
         return outcome
 
-    def put(self, job: Job, outcome: RunOutcome) -> None:
+    def put(self, job: Job, outcome: JobOutcome) -> None:
         """Cache a run's outcome, unless the run failed, since another try may succeed."""
         if outcome.status == "failed":
             return

@@ -2,17 +2,16 @@
 
 import threading
 
-from explorer.analysis.outcome import RunOutcome
 from explorer.analysis.version import code_version
 from explorer.plugins.running import PluginError
 from explorer.spec.problems import BadInputError
-from explorer.sweeps.job import Job
+from explorer.sweeps.job import Job, JobOutcome
 
 # Torch's seed and thread count belong to the whole process, so its runs take turns.
 _ONE_AT_A_TIME = threading.Lock()
 
 
-def train_job(job: Job, version: str) -> RunOutcome:
+def train_job(job: Job, version: str) -> JobOutcome:
     """Train one run on a Dask worker, unless that has another `version` of the app."""
     if version != code_version():
         return job.failure(

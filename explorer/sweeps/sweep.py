@@ -6,23 +6,19 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from statistics import fmean
 
-from explorer.analysis.outcome import RunOutcome, accuracy_measure_for
+from explorer.analysis.outcome import accuracy_measure_for
 from explorer.analysis.plan import checked
-from explorer.analysis.reinforcing import SAMPLE_MEASURES
-from explorer.analysis.trust import held_out_uncertainty_text
 from explorer.engine.batch import Progress
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Goal
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import Entrant, RunSpec, racing_entrants
-from explorer.sweeps.axis import Axis, Value, with_settings
+from explorer.sweeps.axis import Axis, Value, value_text, with_settings
 from explorer.sweeps.cache import Cache
-from explorer.sweeps.job import Job
-from explorer.tasks.pairs.task import Pairs
-from explorer.tasks.registry import task_of
+from explorer.sweeps.job import Job, JobOutcome
+from explorer.tasks.baselines import Baselines, baselines
 
 MAX_CELLS = 256
 MAX_RUNS = 10_000
@@ -34,7 +30,8 @@ class Result:
     """How one model has done in one cell, over the seeds that have ended so far."""
 
     entrant: Entrant
-    outcomes: list[RunOutcome] = field(default_factory=list)  # in the order of the seeds
+    baselines: Baselines  # of its task
+    outcomes: list[JobOutcome] = field(default_factory=list)  # in the order of the seeds
 
     @cached_property
     def name(self) -> str:
@@ -51,34 +48,10 @@ class Result:
         """Whether `accuracy` is that of generation, as the model could read the next token."""
         return accuracy_measure_for(self.entrant.runs[0]) == "generated"
 
-    @property
-    def accuracy(self) -> list[float]:
-        """The accuracy at the last step, for each seed that got there."""
-        generated = self.generated
-        values = (o.generated if generated else o.accuracy for o in self.outcomes)
-        return [value for value in values if value is not None]
-
-    @property
-    def extra_measures(self) -> list[str]:
-        """Those that say more than its accuracy does."""
-        own = ["whole"] if isinstance(task_of(self.entrant.task), Pairs) else []
-        return [name for name in (*SAMPLE_MEASURES, *own) if self.values(name)]
-
     def values(self, measure: str) -> list[float]:
-        """A field of the outcomes, such as "reward", for each seed that has it."""
-        return [value for o in self.outcomes if (value := getattr(o, measure)) is not None]
-
-    @property
-    def margin_text(self) -> str:
-        """The margin of error of the mean accuracy, such as " ±9"; empty if it is small."""
-        if self.generated or not self.accuracy:
-            return ""
-        return held_out_uncertainty_text(fmean(self.accuracy), self.entrant.task)
-
-    @property
-    def steps_to_solve(self) -> list[int | None]:
-        """The steps that each finished seed needed to solve the task; None if it never did."""
-        return [o.steps_to_solve for o in self.outcomes if o.status == "finished"]
+        """A measure at the last step, for each seed that has it."""
+        name = "generated" if measure == "accuracy" and self.generated else measure
+        return [value for o in self.outcomes if (value := o.value(name)) is not None]
 
 
 @dataclass
@@ -89,6 +62,14 @@ class Cell:
     experiment: Experiment | None  # None if these values were refused
     error: str = ""  # why they were, or why a run failed; a run that diverged is a result
     results: list[Result] = field(default_factory=list)  # for each model, then each variant
+
+    @property
+    def label(self) -> str:
+        return ", ".join(f"{path}={value_text(value)}" for path, value in self.settings.items())
+
+    def result(self, name: str) -> Result | None:
+        """None in a refused cell, and for a variant that the cell's kind of task has not."""
+        return next((result for result in self.results if result.name == name), None)
 
 
 class Sweep:
@@ -145,6 +126,21 @@ class Sweep:
     def finished(self) -> bool:
         return self.done == self.total
 
+    @property
+    def results(self) -> list[Result]:
+        return [result for cell in self.cells for result in cell.results]
+
+    @property
+    def names(self) -> list[str]:
+        """Of the models in each race. Not every cell need have them all."""
+        return list(dict.fromkeys(result.name for result in self.results))
+
+    def require_runs(self) -> None:
+        """Raise `BadInputError` if every cell was refused."""
+        if not self.total:
+            first = self.cells[0]
+            raise BadInputError(f"no cell can run. With {first.label}: {first.error}")
+
     def advance(self, engine: Engine) -> list[tuple[RunSpec, Goal]]:
         """Collect the runs that have ended, and return the few to train now: none once finished."""
         for job in list(self._running):
@@ -160,13 +156,13 @@ class Sweep:
         """The runs that are neither cached nor begun, for a caller that will `finish` them."""
         return list(self._waiting)
 
-    def finish(self, job: Job, outcome: RunOutcome) -> None:
+    def finish(self, job: Job, outcome: JobOutcome) -> None:
         """Cache a run's outcome, and enter it in every cell that has the run."""
         if self.cache:
             self.cache.put(job, outcome)
         self._record_outcome(job, outcome)
 
-    def _record_outcome(self, job: Job, outcome: RunOutcome) -> None:
+    def _record_outcome(self, job: Job, outcome: JobOutcome) -> None:
         for cell, result in self._places.pop(job.key, ()):
             entrant = result.entrant
             named = replace(outcome, model=entrant.model.name, variant=entrant.variant or None)
@@ -196,4 +192,4 @@ def _cell(experiment: Experiment, settings: dict[str, Value]) -> Cell:
         trained = racing_entrants(changed)
     except BadInputError as error:
         return Cell(settings, None, str(error))
-    return Cell(settings, changed, results=[Result(entrant) for entrant in trained])
+    return Cell(settings, changed, results=[Result(x, baselines(x.task)) for x in trained])

@@ -1,5 +1,9 @@
+import csv
 import json
+import re
 import sys
+from pathlib import Path
+from statistics import fmean
 
 import pytest
 
@@ -31,3 +35,30 @@ def test_a_scheduler_without_dask_says_what_to_install(command, monkeypatch):
     status, _, err = command(f"{LINE} --scheduler 127.0.0.1:1")
     assert status == 2
     assert "[cluster]" in err
+
+
+def test_any_measure_is_printed_and_joins_the_json_and_the_summary(command, forbid_workers):
+    line = "sweep race.toml --vary task.kind=reverse,parity --workers 1 --measure gradient"
+    status, out, _ = command(f"{line} --measure loss --out table.csv")
+    assert status == 0
+    assert ("Gradient norm: the mean" in out, "Held-out accuracy" in out) == (True, False)
+    assert re.search(r"parity .* 0\.693", out)  # the loss of chance on its two answers
+    assert "Test sets and variants of reverse are left out" in out
+
+    forbid_workers()
+    runs = json.loads(command(f"{line} --json").out)["runs"]
+    first = next(csv.DictReader(Path("table.csv").read_text("utf-8-sig").splitlines()))
+    assert (first["task.kind"], first["model"]) == ("reverse", "Dense")
+    assert float(first["gradient_mean"]) == pytest.approx(fmean(x["gradient"] for x in runs[:2]))
+    assert command(f"{line} --out table.csv").status == 0
+
+    Path("mine.md").write_text("My report")
+    for more, message in {
+        "--out mine.md": "--force",
+        "--out table.txt": "must end in",
+        "--measure reward": "Use one of: accuracy",
+        "--steps 3 --measure los": 'Did you mean "loss"',  # before anything trains
+    }.items():
+        status, _, err = command(f"{line} {more}")
+        assert (status, message in err) == (2, True)
+    assert Path("mine.md").read_text() == "My report"

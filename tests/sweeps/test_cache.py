@@ -1,4 +1,5 @@
 import errno
+import json
 import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -62,7 +63,8 @@ def test_failures_and_damaged_entries_are_trained_again(job, outcome, tmp_path):
     cache.put(job, outcome)
     (path,) = cache.folder.iterdir()
     whole = path.read_bytes()
-    for damaged in (b"", whole[:-9], b"[]", whole.replace(b"1.0", b"NaN")):
+    without_measures = json.dumps(outcome.as_data()).encode()  # as earlier releases wrote it
+    for damaged in (without_measures, b"", whole[:-9], b"[]", whole.replace(b"1.0", b"NaN")):
         path.write_bytes(damaged)
         assert cache.get(job) is None
 

@@ -44,8 +44,10 @@ def test_each_cell_has_the_numbers_of_its_own_race(experiment, engine):
     for cell in sweep.cells:
         for result, entrant in zip(cell.results, entrants(cell.experiment), strict=True):
             last = [train_run(s, entrant.steps).measurements[entrant.steps] for s in entrant.runs]
-            assert result.accuracy == [measured["accuracy"] for measured in last]
+            assert result.values("accuracy") == [measured["accuracy"] for measured in last]
             assert [o.loss for o in result.outcomes] == [measured["loss"] for measured in last]
+            for name in last[0].keys() - {"seconds"}:
+                assert result.values(name) == [measured[name] for measured in last]
 
 
 def test_an_interrupted_sweep_resumes(experiment, engine, tmp_path):
@@ -58,7 +60,9 @@ def test_an_interrupted_sweep_resumes(experiment, engine, tmp_path):
     renamed = with_settings(experiment, {"models.Loop.name": "Ring"})
     third = Sweep(renamed, axes, Cache(tmp_path))
     assert third.advance(engine) == []
-    assert third.cells[1].results[0].accuracy == second.cells[1].results[0].accuracy
+    assert third.cells[1].results[0].values("accuracy") == second.cells[1].results[0].values(
+        "accuracy"
+    )
     assert third.cells[1].results[0].outcomes[0].model == "Ring"
 
 
@@ -70,8 +74,8 @@ def test_a_refused_diverged_or_failed_run_spoils_only_its_cell(experiment, engin
     assert refused.experiment is None
     assert "must be at least" in refused.error
     assert [o.status for o in wild.results[0].outcomes] == ["diverged"] * 2
-    assert (wild.results[0].accuracy, len(wild.results[1].accuracy)) == ([], 2)
-    assert (good.error, [len(result.accuracy) for result in good.results]) == ("", [2, 2])
+    assert (wild.results[0].values("accuracy"), len(wild.results[1].values("accuracy"))) == ([], 2)
+    assert (good.error, [len(result.values("accuracy")) for result in good.results]) == ("", [2, 2])
 
     sweep = Sweep(experiment, [Axis("task.length", (3, 4))])
     job = sweep.jobs()[0]
@@ -92,8 +96,8 @@ def test_a_model_that_can_read_the_next_token_is_judged_by_what_it_generates(exp
     for job in sweep.jobs():
         sweep.finish(job, job.outcome(History(job, measured)))
     copy, sort = (cell.results[1] for cell in sweep.cells)
-    assert (copy.accuracy, copy.steps_to_solve) == ([0.3], [None])
-    assert (sort.accuracy, sort.steps_to_solve) == ([1.0], [5])
+    assert (copy.values("accuracy"), copy.values("steps_to_solve")) == ([0.3], [])
+    assert (sort.values("accuracy"), sort.values("steps_to_solve")) == ([1.0], [5])
 
 
 @pytest.mark.parametrize(

@@ -331,9 +331,10 @@ def test_a_sweep_fills_its_map_and_a_cell_opens_its_race(launch):
     app.click("Run")
     app.wait(lambda: app.view.sweep.finished and app.view.run.text() == "Run")
     picture = app.view.map.pictures[0]
-    assert np.isfinite(picture.values).tolist() == [[True, True, False]] * 2
+    assert np.isfinite(picture.values).tolist() == [[True, True, False]] * 3
+    assert picture.rows == ["Dense", "Attention", "best guess"]
     assert picture.texts[0][2] == "refused"
-    assert [len(series.curve) for series in app.view.chart.plot.series] == [2, 2]
+    assert [len(series.curve) for series in app.view.chart.plot.series] == [2, 2, 2]
     app.click(app.view.map, at=middle(app.view.map.layouts()[0].cell(1, 1)))
     app.settle()
     assert (app.window.main_area.name, app.frame.task.spec.pairs) == ("race", 4)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QMenu
 
 from explorer.spec.experiment import Experiment, training_with
 from explorer.spec.fields import Frozen, settings_of
+from explorer.spec.kinds import KindSpec
 from explorer.spec.lineage import NETWORK_SETTINGS
 from explorer.spec.task import OnPictures
 from widgets.kit.menus import add_menu_item
@@ -18,7 +19,10 @@ def fill_settings_menu(
     experiment: Experiment,
     choose: Callable[[str], object],
     chosen: Container[str] = (),
+    *,
+    kinds: bool = False,
 ) -> None:
+    """With `kinds`, the kind of the task and of each layer is among the settings."""
     on_pictures = isinstance(experiment.task, OnPictures)
 
     def submenu(
@@ -26,6 +30,9 @@ def fill_settings_menu(
     ) -> QMenu:
         own = QMenu(escape_ampersands(title), parent)
         parent.addMenu(own)
+        if kinds and isinstance(spec, KindSpec):
+            kind = f"{path}.kind"
+            add_menu_item(own, "Kind", partial(choose, kind), checked=kind in chosen or None)
         for setting in settings_of(type(spec)):
             applies = setting.applies_to(spec) and setting.suits(on_pictures=on_pictures)
             if applies and not setting.display.file and setting.name not in fixed:

@@ -1,0 +1,99 @@
+"""What a sweep's maps and chart make of given results."""
+
+import math
+
+import numpy as np
+import pytest
+
+from explorer.analysis.history import Ending, History
+from explorer.figures.sweeps import SweepFigure
+from explorer.sweeps import measures
+from explorer.sweeps.axis import Axis
+from explorer.sweeps.report import cautions
+from explorer.sweeps.sweep import Sweep
+from explorer.tasks.baselines import baselines
+
+RATES = Axis("training.learning_rate", (0.001, 0.01, 0.1))
+
+
+def filled(experiment, axes, measured):
+    """`measured` gives a job's last measurement, or None if it diverges."""
+    sweep = Sweep(experiment, axes)
+    for job in sweep.jobs():
+        last = measured(job)
+        ending = None if last else Ending("diverged", 1, "The loss rose.")
+        sweep.finish(job, job.outcome(History(job, {job.steps: last or {}}, ending=ending)))
+    return sweep
+
+
+def test_guessing_looks_the_same_on_an_easy_task_and_a_hard_one(experiment):
+    def halfway_or_guessing(job):
+        found, learned = baselines(job.task), 0.5 * (job.model.name == "Loop")
+        accuracy = found.best_guess + learned * (1 - found.best_guess)
+        return {"accuracy": accuracy, "loss": -(1 - learned) * math.log(found.chance)}
+
+    sweep = filled(experiment, [Axis("task.kind", ("parity", "sort"))], halfway_or_guessing)
+    for name, level in (("accuracy", "best guess"), ("loss", "chance")):
+        (shown,) = SweepFigure(sweep, name).maps()
+        picture = shown.picture
+        assert (picture.rows[2], picture.ends[0]) == (level, level)
+        assert picture.values[1].tolist() == pytest.approx(picture.values[2])
+        assert picture.texts[2][0] != picture.texts[2][1]
+        assert picture.shades == pytest.approx(np.array([[0.5, 0.5], [0, 0], [0, 0]]))
+
+
+def test_the_strongest_shade_is_the_best_on_one_scale_for_all_maps(experiment):
+    def measured(job):
+        size = job.training.learning_rate * (100 if job.model.name == "Loop" else 1)
+        return {"loss": size, "gradient": size, "reward": size - 5}
+
+    sweep = filled(experiment, [Axis("training.batch", (4, 8)), RATES], measured)
+    shades = {
+        name: np.array([each.picture.shades[0] for each in SweepFigure(sweep, name).maps()])
+        for name in ("loss", "gradient", "reward")
+    }
+    assert shades["gradient"] == pytest.approx(np.array([[0.5, 0.75, 1], [0, 0.25, 0.5]]))
+    assert shades["loss"] == pytest.approx(1 - shades["gradient"])
+    assert (shades["reward"][0, 2], shades["reward"][1, 0]) == (1, 0)
+    assert SweepFigure(sweep, "loss").maps()[0].picture.ends == ("10", "0.001")
+    assert "Lower is better." in SweepFigure(sweep, "loss").notes()
+
+
+def test_a_cell_gives_its_seeds_range_or_says_that_some_are_missing(experiment):
+    def measured(job):
+        diverges = job.training.learning_rate > (0.005 if job.seed else 0.05)
+        return None if diverges else {"loss": 1.0 + job.seed, "seconds": 3.0}
+
+    sweep = filled(experiment, [RATES], measured)
+    figure = SweepFigure(sweep, "loss")
+    assert figure.maps()[0].picture.texts[0] == ["1.5\n1–2", "1\n1 of 2", "diverged"]
+    curve = figure.chart().series[0].curve
+    assert [x.tolist() for x in (curve.low, curve.mean, curve.high)] == [[1, 1], [1.5, 1], [2, 1]]
+    assert measures.measures_of(sweep)[-3:] == ["loss", "parameters", "seconds"]
+    assert SweepFigure(sweep, "steps_to_solve").maps()[0].picture.texts[0][0] == "never"
+
+
+def test_many_values_are_drawn_in_order_on_an_axis_of_numbers(experiment):
+    axis = Axis("training.batch", tuple(range(12, 0, -1)))
+    sweep = filled(experiment, [axis], lambda job: {"loss": job.training.batch / 2})
+    plot = SweepFigure(sweep, "loss").chart()
+    assert not plot.x_names
+    assert plot.series[0].curve.x.tolist() == (2 * plot.series[0].curve.mean).tolist()
+    assert plot.series[0].curve.x.tolist() == list(range(1, 13))
+
+
+def test_another_kind_of_task_gets_fitted_models_and_none_of_the_old_ones_variants(experiment):
+    varied = experiment.but(variants=[{"name": "Long", "task": {"length": 6}}])
+    kinds = Axis("task.kind", ("reverse", "dates"))
+    sweep = filled(varied, [kinds], lambda job: {"loss": 1.0})
+    assert [len(cell.results) for cell in sweep.cells] == [4, 2]
+    assert all(model.decoder for model in sweep.cells[1].experiment.models)
+    assert SweepFigure(sweep, "loss").maps()[0].picture.texts[2] == ["1", "–"]
+    assert len(cautions(sweep)) == 2
+
+
+def test_a_setting_that_every_model_overrides_is_pointed_out(experiment):
+    models = [model.but(training={"learning_rate": 0.02}) for model in experiment.models]
+    (caution,) = cautions(Sweep(experiment.but(models=models), [RATES]))
+    assert caution.startswith("training.learning_rate changes no run")
+    assert not cautions(Sweep(experiment.but(models=[models[0], experiment.models[1]]), [RATES]))

@@ -28,7 +28,10 @@ def interrupts_held() -> Iterator[Stopped]:
         yield lambda: False  # signals are another thread's, or the caller handles them
         return
     if _stopped_cell.is_set():
-        raise KeyboardInterrupt("This cell was interrupted, so it trains nothing more.")
+        message = "This cell was interrupted, so it trains nothing more."
+        interrupt = KeyboardInterrupt(message)
+        vars(interrupt)["_render_traceback_"] = lambda: [message]  # all that IPython shows of it
+        raise interrupt
     received: list[int] = []
     signal.signal(signal.SIGINT, lambda number, frame: received.append(number))
     try:
@@ -44,13 +47,18 @@ def hand_back(results: object, message: str) -> None:
         vars(interrupt)["results"] = results
         raise interrupt
 
+    def forget(*_: object) -> None:
+        shell.events.unregister("post_run_cell", end_cell)
+        shell.events.unregister("pre_run_cell", forget)
+        _stopped_cell.clear()
+
     def end_cell(result: Any) -> None:
         """The cell counts as interrupted, so that "Run all" goes no further."""
-        shell.events.unregister("post_run_cell", end_cell)
-        _stopped_cell.clear()
+        forget()
         if result and result.success:
             result.error_in_exec = KeyboardInterrupt(message)
 
     print(message, file=sys.stderr, flush=True)
     _stopped_cell.set()
     shell.events.register("post_run_cell", end_cell)
+    shell.events.register("pre_run_cell", forget)  # if no cell had called, but a button, say

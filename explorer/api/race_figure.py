@@ -7,7 +7,7 @@ from dataclasses import replace
 from explorer.analysis.measures import PART_GRADIENT, PART_MOVED
 from explorer.analysis.outcome import accuracy_measure_for
 from explorer.analysis.trust import flaw_of
-from explorer.api.arguments import expect
+from explorer.api.arguments import expect, one_of
 from explorer.api.figure import Figure
 from explorer.drawing.geometry import Rect
 from explorer.drawing.line_chart import draw_chart
@@ -36,12 +36,13 @@ def race_figure(
 ) -> Figure:
     """Each frame has one race selected. The `remark` comes first in the note below."""
     models = [runs for frame in frames for runs in frame.models]
-    name = _checked_measure(measure, frames[0], models)
-    expect(against, str, 'against is a name, such as "multiply-adds"')
-    if against not in _AXES:
-        raise BadInputError(f'against is "steps", "multiply-adds" or "seconds", not "{against}".')
+    if measure is not None:
+        _check_measure(measure, models)
+    names = [measure or main_measure(frame, frame.models) for frame in frames]
+    one_of(against, _AXES, "against")
     expect(log, bool, "log is True or False")
-    plots = [replace(_plot(frame, name, _AXES[against]), log_y=log) for frame in frames]
+    charts = list(zip(frames, names, strict=True))
+    plots = [replace(_plot(*chart, _AXES[against]), log_y=log) for chart in charts]
     columns = min(2, len(plots))
     rows = math.ceil(len(plots) / columns)
     width, height = _ALONE if columns == 1 else _AMONG_OTHERS
@@ -54,20 +55,19 @@ def race_figure(
             own = Rect(box.left + column * across, box.top + row * down, across - _GAP, down - _GAP)
             draw_chart(plot, drawing, own)
 
-    note = " ".join(filter(None, [remark, *_notes(models, name, against)]))
+    notes = [remark, *_key(models, names, against), *_endings(models)]
+    notes += [caveat for chart in charts for caveat in _caveats(*chart)]
+    note = " ".join(filter(None, dict.fromkeys(notes)))
     return Figure.titled(draw, title, columns * width, rows * (height + _GAP) - _GAP, note)
 
 
-def _checked_measure(measure: str | None, frame: Frame, models: list[ModelRuns]) -> str:
-    if measure is None:
-        return main_measure(frame, models)
+def _check_measure(measure: str, models: list[ModelRuns]) -> None:
     expect(measure, str, 'figure takes the name of one measure, such as "loss"')
     histories = (history for runs in models for history in runs.track.histories)
     known = sorted({name for h in histories for step in h.measurements.values() for name in step})
     if measure not in known:
         hint = did_you_mean(measure, known) if known else "No run has got as far as step 0."
         raise BadInputError(f'"{measure}" was not measured. {hint}')
-    return measure
 
 
 def _plot(frame: Frame, name: str, x_axis: str) -> Plot:
@@ -84,6 +84,7 @@ def _plot(frame: Frame, name: str, x_axis: str) -> Plot:
     return replace(
         plot,
         title=title,
+        x_range=plot.x_range and (0, max(runs.target for runs in frame.models)),
         series=[each for each in series if len(each.curve)],
         log_x=x_axis == "multiply-adds",  # models' costs differ by orders of magnitude
         note=plot.note or "Nothing has been measured.",
@@ -96,15 +97,18 @@ def _named(series: Series, runs: ModelRuns) -> Series:
     return replace(series, name=name, detail="ended" if runs.stopped else "")
 
 
-def _notes(models: list[ModelRuns], name: str, against: str) -> Iterator[str]:
+def _key(models: list[ModelRuns], names: list[str], against: str) -> Iterator[str]:
     seeds = sorted({len(runs.track.histories) for runs in models})
     if seeds[-1] > 1:
         count = " or ".join(map(str, seeds))
         yield f"Lines and scores are means of {count} seeds. Bands span the lowest to the highest."
-    if name == "loss":
+    if "loss" in names:
         yield "Solid lines are on held-out examples, and dashed ones on the training batches."
     if against == "multiply-adds":
         yield "The multiply-adds are on a log scale, and include the training of any start."
+
+
+def _endings(models: list[ModelRuns]) -> Iterator[str]:
     endings = [
         f"{_label(runs)}, seed {seed}, {ending.status} at step {ending.step:,}."
         for runs in models
@@ -113,14 +117,20 @@ def _notes(models: list[ModelRuns], name: str, against: str) -> Iterator[str]:
     yield from endings[:_MOST_ENDINGS]
     if len(endings) > _MOST_ENDINGS:
         yield f"In all, {len(endings)} runs ended early."
-    for runs in models:
-        if runs.step is None and not runs.stopped:
+    yield from (x.reason for runs in models for _, x in runs.endings if x.status == "failed")
+
+
+def _caveats(frame: Frame, name: str) -> Iterator[str]:
+    """Why a model is missing from a chart, or why its curve misleads."""
+    for runs in (runs for runs in frame.models if not runs.stopped):
+        spec = runs.entrant.runs[0]
+        if runs.step is None:
             yield f"{_label(runs)} had not begun."
-    firsts = [runs.entrant.runs[0] for runs in models]
-    peeking = dict.fromkeys(x.model.name for x in firsts if accuracy_measure_for(x) == "generated")
-    if peeking and name in ("accuracy", "loss"):
-        yield f"{', '.join(peeking)} can see the next token, and so can copy the answer."
-    yield from dict.fromkeys(map(flaw_of, firsts))
+        elif not len(runs.curve(name)):
+            yield f"{_label(runs)} does not have this measure."
+        elif name in ("accuracy", "loss") and accuracy_measure_for(spec) == "generated":
+            yield f"{runs.model.name} can see the next token, and so can copy the answer."
+        yield flaw_of(spec)
 
 
 def _label(runs: ModelRuns) -> str:

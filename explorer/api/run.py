@@ -13,8 +13,11 @@ from explorer.analysis.plan import cannot_take
 from explorer.analysis.whole_questions import LayerTensors, MeasureHeldOut
 from explorer.api.answers.attention import Attention
 from explorer.api.arguments import expect, index_among, whole_number
+from explorer.api.figure import Drawable, Figure
+from explorer.api.frames import frame_of_run
 from explorer.api.instruments import Instruments
 from explorer.api.pictures import tokens_given
+from explorer.api.race_figure import race_figure
 from explorer.api.training_views import TrainingViews
 from explorer.engine.race import RacedRun, reach, start_of
 from explorer.export.published import export_model
@@ -34,8 +37,8 @@ if TYPE_CHECKING:
 Ints = NDArray[np.int64]
 
 
-class Run(Instruments, TrainingViews):
-    """One model trained from one seed. `loss` and `accuracy` are None unless it finished."""
+class Run(Instruments, TrainingViews, Drawable):
+    """One model trained from one seed. `loss` and `accuracy` are None if it ended early."""
 
     def __init__(self, raced: RacedRun) -> None:
         outcome = raced.outcome
@@ -100,6 +103,17 @@ class Run(Instruments, TrainingViews):
         steps = [step for step in measured if measure in measured[step]]
         values = [measured[step][measure] for step in steps]
         return np.array(steps, dtype=np.int64), np.array(values, dtype=np.float64)
+
+    def figure(
+        self, measure: str | None = None, *, against: str = "steps", log: bool = False
+    ) -> Figure:
+        """The curve of one measure, as `Results.figure` draws it."""
+        remark = ""
+        if self._intervention:
+            remark = f"This is its training, before its heads were changed. {self._whose}"
+            remark += f", has an accuracy of {self.accuracy:.1%}."
+        frame = frame_of_run(self, self._history)
+        return race_figure([frame], self._label, measure, against, log=log, remark=remark)
 
     def held_out(self) -> tuple[Ints, Ints, Ints]:
         """Tokens (rows, length, fields); the positions at which answers are read; the targets."""
@@ -176,7 +190,8 @@ class Run(Instruments, TrainingViews):
 
     @property
     def _label(self) -> str:
-        return f"{self._outcome.label}, seed {self.seed}, step {self.steps:,}"
+        when = "interrupted at step" if self._raced.interrupted else "step"
+        return f"{self._outcome.label}, seed {self.seed}, {when} {self.steps:,}"
 
     def _loaded_model(self) -> "LoadedModel":
         if self._loaded is None:
@@ -223,6 +238,10 @@ class Run(Instruments, TrainingViews):
         result = self.status if self.accuracy is None else f"accuracy {self.accuracy:.3f}"
         if self.uncertainty and self.uncertainty > trust.NOTICEABLE:
             result += f" ± {self.uncertainty:.2f}"
+        if self._raced.interrupted and self.accuracy is not None:
+            result = f"interrupted, {result}"
+        if self.status == "failed":
+            result += f". {self.reason}"
         if self.flaw:
             result += f". {self.flaw}"
         where = f"seed {self.seed}, step {self.steps}{self._whose.removeprefix(self._label)}"

@@ -8,7 +8,7 @@ import numpy as np
 from explorer.analysis.curves import curve_of
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import Embeddings, Example, HeadHabits, Positions, Vectors
-from explorer.drawing.picture import Picture
+from explorer.drawing.picture import Picture, usual_size
 from explorer.drawing.plot import Plot, Series
 from explorer.drawing.theme import Shade
 from explorer.figures.maps import has_huge_vocabulary, head_label
@@ -24,6 +24,7 @@ POSITION_TITLES = {
     "rotary": "Rotary: one and the same query or key, turned by each position",
     "shaw": "Shaw: a learned vector for each distance, added to the key",
 }
+_WIDE = 256  # wider vectors have a few huge numbers, which would leave the rest of a map blank
 _MOST_HEADS = 8  # in the chart of biases
 
 
@@ -36,6 +37,8 @@ def positions_question(model: Model) -> Embeddings | Positions | None:
 
 
 def why_absent(part: str, model: Model) -> str:
+    if part == "habits" and model.headed_layers:
+        return f"The heads of {model.name} have no softmax, and so no weights to average."
     if part == "habits":
         return f"{model.name} has no attention, and so no heads."
     if reach.sees_order(model):
@@ -104,7 +107,7 @@ def distance_table(vectors: Floats) -> Picture:
 def _table(values: Floats, rows: Sequence[str], noun: str) -> Picture:
     return Picture(
         values, rows, (), noun, "dimension", scale="signed", colour="stream", legend=True,
-        stretch=True,
+        stretch=True, most=usual_size(values) if values.shape[1] > _WIDE else 0,
     )  # fmt: skip
 
 

@@ -239,6 +239,12 @@ def test_cost_counts_what_the_networks_have(results):
     assert "Memory in bytes, by width" in words_in(cost, "memory")
 
 
+def test_a_model_that_is_not_on_disk_has_no_cost():
+    experiment = explorer.load({"task": {"kind": "pretrained", "model": "nobody/nothing"}})
+    with pytest.raises(explorer.BadInputError, match="nobody/nothing"):
+        experiment.cost()
+
+
 def test_every_figure_stands_alone(results, run):
     answers = [run.diagram(EXAMPLE), run.embeddings(), run.positions(), run.habits("layers.0")]
     answers += [run.one_step(EXAMPLE), run.gradients(), run.beyond()]

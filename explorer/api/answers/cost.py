@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from explorer.analysis import costs
+from explorer.analysis.plan import require_models
 from explorer.api.arguments import one_of, whole_number
 from explorer.api.figure import Drawable, Figure
 from explorer.api.table import Table
@@ -32,6 +33,7 @@ class Cost(Table, Drawable):
         self, entrants: Sequence[Entrant], length: int | None, width: int | None, main: str
     ) -> None:
         """`main` is the name of the main race."""
+        require_models(each.runs[0] for each in entrants)
         length = 0 if length is None else whole_number(length, "length", 1, _LARGEST)
         width = 0 if width is None else whole_number(width, "width", 1, _LARGEST)
         self._races: dict[str, CostedRace] = {}
@@ -59,6 +61,8 @@ class Cost(Table, Drawable):
         ]
         width = "" if race.width else " and each model's own width"
         note = f"{_MEANINGS[quantity]} What does not grow stays at {race.size_in_words}{width}."
+        if any(each.model.plugin_versions for each in race.entrants):
+            note += " Plug-in layers are measured, and extrapolated to other sizes."
         title = "Cost by formula" if variant is None else f"Cost by formula: {variant}"
         return Figure.titled(in_a_row(charts), title, 900, 360, note.strip())
 

@@ -14,7 +14,9 @@ from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
 from explorer.spec import reach
 from explorer.spec.model import HeadName
+from explorer.spec.shortening import shortened
 
+_LONGEST_EXAMPLE = 300  # characters
 _TITLE = "The example's way through the network"
 _KEY = (
     "The stream runs from left to right. In its maps, blue is above zero and grey below, and the "
@@ -38,7 +40,9 @@ class NetworkDiagram(Numbers):
         super().__init__(self.probabilities, viewed)
 
     def figure(self) -> Figure:
-        note = f"{_KEY} {_GRADIENT_KEY}" if self.gradients else _KEY
+        shown, note = self._viewed.shown, f"{_KEY} {_GRADIENT_KEY}" if self.gradients else _KEY
+        if not shown.task.shape.grid:  # the diagram has room only for short names of few tokens
+            note += f" Its tokens: {shortened(' '.join(shown.names), _LONGEST_EXAMPLE)}"
         return self._viewed.figure(self._draw, _TITLE, 1000, 440, note)
 
     def _draw(self, drawing: Drawing, box: Rect) -> None:

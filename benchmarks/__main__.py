@@ -20,6 +20,7 @@ PARTS = {  # each is a function that yields rows, in that module
     "classes": "classes",
     "weights": "weights",
     "canvas": "canvas",
+    "python": "python",
     "switching": "window",
 }
 

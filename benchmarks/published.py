@@ -51,7 +51,7 @@ RUNS: dict[str, tuple[int, dict[str, Any]]] = {
 
 
 def whole_loss(run: explorer.Run) -> float:
-    loaded = run._trained()
+    loaded = run._loaded_model()
     task = loaded.task
     found = loaded.evaluate(task.batch(task.draw_from_split(np.random.default_rng(0), 10**6, True)))
     return found.share(found.losses)

@@ -156,15 +156,22 @@ class Instruments(Views):
         return Patching(found, self._subject(first), second)
 
     def _at_an_answer_that_differs(self, first: ShownExample, second: ShownExample) -> ShownExample:
-        """The usual one if the model's two answers differ there; else the last at which they do."""
+        """The usual one, or else the last at which they differ, or else the one that moves most.
+
+        A text is about what follows it, whatever the model makes of its earlier tokens.
+        """
+        if self._task.writes:
+            return first
         one, other = (
-            self._ask(questions.RunExample(each.example, influence=False)).probabilities.argmax(1)
+            self._ask(questions.RunExample(each.example, influence=False)).probabilities
             for each in (first, second)
         )
-        differing = [index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b]
-        if first.answer_index in differing or not differing or self._task.has_open_end:
+        one, other = one[: len(other)], other[: len(one)]  # a decoder's may differ in length
+        differing = np.flatnonzero(one.argmax(axis=1) != other.argmax(axis=1)).tolist()
+        if first.answer_index in differing:
             return first
-        return replace(first, token=int(first.solved.at[0, differing[-1]]))
+        answer = differing[-1] if differing else abs(one - other).sum(axis=1).argmax()
+        return replace(first, token=int(first.solved.at[0, answer]))
 
     def silenced(self, heads: Any) -> Self:
         """The same model without some heads: {"layers.0": [1]}, or their names, as ["A1 H2"]."""

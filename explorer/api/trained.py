@@ -1,10 +1,13 @@
 """A network with its weights, to which Python puts the same questions as the window does."""
 
+import time
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import Question, example_of
 from explorer.api.arguments import index_among
+from explorer.api.progress import progress_bar
 from explorer.session.shown_example import ShownExample
 from explorer.spec.run import RunSpec
 from explorer.spec.task import TaskSpec
@@ -15,8 +18,10 @@ if TYPE_CHECKING:
     from torch import nn
 
     from explorer.training.loaded_model import LoadedModel
+    from explorer.training.progress import InParts
 
 Answer = TypeVar("Answer")
+_WORTH_A_BAR = 2.0  # seconds
 _MOST_NAMED = 6  # silenced heads
 
 
@@ -49,7 +54,8 @@ class Trained:
         from explorer.training import probes
 
         loaded = self._loaded_model()
-        return probes.answer(loaded, self._step, self._snapshot, question, self._intervention)
+        work = probes.begin(loaded, self._step, self._snapshot, question, self._intervention)
+        return _finished_with_a_bar(work, self._whose)
 
     def _as_it_stands(self) -> "LoadedModel":
         """The shared network with all that acts on its heads, for what no question asks."""
@@ -87,3 +93,19 @@ class Trained:
     @property
     def _snapshot(self) -> Floats:
         raise NotImplementedError
+
+
+def _finished_with_a_bar(work: "InParts[Answer]", label: str) -> Answer:
+    from explorer.training.progress import Progress
+
+    progress, began, move_bar = Progress(), time.monotonic(), None
+    with progress.counting(), ExitStack() as stack:
+        while True:
+            try:
+                next(work)
+            except StopIteration as end:
+                answer: Answer = end.value
+                return answer
+            if progress.count and time.monotonic() > began + _WORTH_A_BAR:
+                move_bar = move_bar or stack.enter_context(progress_bar(label))
+                move_bar(*progress.count[1:])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import TaskSpec
-from explorer.tasks.task import Random, Spec, Task
+from explorer.tasks.task import Batch, Random, Spec, Task
 from explorer.tasks.texts.passages import Passage
 
 TextSpans = tuple[tuple[int, int], ...]  # where each begins and ends in a text
@@ -43,6 +43,10 @@ class Language(Task[Spec]):
     @property
     def generates(self) -> bool:
         return False
+
+    def default_answer_index(self, solved: Batch) -> int:
+        """The last that is scored. The first has only one token to go on."""
+        return solved.at.size - 1 - int(solved.scored[0, ::-1].argmax())
 
     @property
     @abstractmethod

@@ -1,9 +1,7 @@
 """Published formats on the project's own layers, against `transformers`."""
 
 import json
-import re
 import shutil
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -205,20 +203,3 @@ def test_a_split_linear_map_is_a_linear_map(monkeypatch, threads, bias):
     monkeypatch.setattr(torch, "get_num_threads", lambda: threads)
     layer, x = SplitLinear(5, 7, bias), torch.randn(2, 3, 5)
     torch.testing.assert_close(layer(x), torch.nn.functional.linear(x, layer.weight, layer.bias))
-
-
-def test_distilgpt2_agrees_with_transformers_and_the_manual(tmp_path, monkeypatch, capsys):
-    monkeypatch.setenv("ATTENTION_EXPLORER_HOME", str(tmp_path))
-    manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text("utf-8")
-    manual = manual.partition("## Pretrained models")[2]
-    code, names = re.search(r"```py\n(.*?)```", manual, re.S)[1], {"explorer": explorer}
-    try:
-        exec(code, names)
-    except BadInputError as error:
-        if "could not be downloaded" not in str(error):
-            raise
-        pytest.skip(str(error))
-    assert capsys.readouterr().out.splitlines() == re.findall(r"print.*  # (.*)", code)
-    folder = Path(find_model(names["model"].name).folder)
-    assert_agrees(names["model"], reference(folder), cutter_of(folder))
-    shutil.rmtree(folder, ignore_errors=True)

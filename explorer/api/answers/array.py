@@ -43,6 +43,13 @@ class Numbers(Drawable, NDArrayOperatorsMixin):
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self._values, dtype=dtype, copy=copy)
 
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        """Arithmetic gives a plain array, and never changes the answer."""
+        if any(isinstance(each, ArrayAnswer) for each in options.get("out", ())):
+            del options["out"]
+        arrays = (np.asarray(each) if isinstance(each, ArrayAnswer) else each for each in inputs)
+        return getattr(ufunc, method)(*arrays, **options)
+
     def __getitem__(self, index: Any) -> Any:
         return self._values[index]
 
@@ -61,3 +68,4 @@ class ArrayAnswer(Numbers):
     def __init__(self, values: Floats, subject: Subject) -> None:
         super().__init__(values, subject)
         self.tokens: list[str] = subject.shown.names
+        self.at: list[int] = subject.shown.solved.at[0].tolist()  # where each answer is read

@@ -62,7 +62,7 @@ class Lens(ArrayAnswer):
         picture = replace(lens_picture(shown, model, self._flow.lens), column=None)
         assert picture.texts
         words = [*picture.columns, *(text for row in picture.texts for text in row)]
-        column = min(110, max(34, widest(words, 12) + 12))
+        column = min(110, max(34, round(widest(words, 12)) + 12))
         width, height = 170 + column * len(picture.columns), 56 + 28 * len(picture.rows)
         right = "the token that comes next" if shown.task.writes else "the right answer"
         note = f"A cell gives its answer, and is shaded by the probability of {right}."

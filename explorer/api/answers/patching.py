@@ -13,10 +13,9 @@ from explorer.api.arguments import whole_number
 from explorer.api.figure import Draw, Figure
 from explorer.api.heads import head_columns, layer_among
 from explorer.api.table import Table
-from explorer.drawing.geometry import Rect
+from explorer.drawing.arranging import in_a_row
 from explorer.drawing.heat_map import draw_map
 from explorer.drawing.map_grid import draw_grid
-from explorer.drawing.marks import Drawing
 from explorer.drawing.patch_picture import PatchPicture
 from explorer.drawing.picture_wall import draw_wall
 from explorer.figures import patching
@@ -25,7 +24,6 @@ from explorer.session.shown_example import ShownExample
 from explorer.spec.model import HeadName
 
 _TITLE = "Patching: how much of the first example's answer each piece brings back"
-_GAP = 24
 
 
 class Patching(ArrayAnswer):
@@ -75,10 +73,8 @@ class Patching(ArrayAnswer):
             picture = patching.by_head(self._subject.model, self._found)
             picture = replace(picture, title="By head, at all positions", tallest=44)
             across = max(240, 80 + 32 * picture.values.shape[1])
-            draw = partial(
-                _side_by_side, draw, partial(draw_map, picture), width / (width + across)
-            )
-            width, height = width + across + _GAP, max(height, 100 + 26 * len(self.heads))
+            draw = in_a_row([draw, partial(draw_map, picture)], [width, across])
+            width, height = width + across, max(height, 100 + 26 * len(self.heads))
         return self._subject.figure(draw, _TITLE, max(600, width), height, self._note())
 
     def _by_position(self) -> tuple[Draw, float, float]:
@@ -104,9 +100,3 @@ class Patching(ArrayAnswer):
 
     def _note(self) -> str:
         return "It answers {} to the first example and {} to the second.".format(*self.predictions)
-
-
-def _side_by_side(left: Draw, right: Draw, share: float, drawing: Drawing, box: Rect) -> None:
-    width = share * (box.width - _GAP)
-    left(drawing, Rect(box.left, box.top, width, box.height))
-    right(drawing, box.adjusted(width + _GAP, 0, 0, 0))

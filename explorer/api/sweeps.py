@@ -78,6 +78,8 @@ class Sweep(Drawable):
         has_chart = shown.suits_a_chart if only is None else only == "chart"
         page = SweepPage(shown, has_chart=has_chart, has_maps=only != "chart")
         notes = [*shown.notes(has_maps=only != "chart"), *self._unfinished()]
+        if len(tasks := shown.task_titles) == 1:
+            notes.insert(0, f"Task: {tasks[0]}.")
         return Figure.titled(page.draw, shown.title, *page.size, " ".join(notes))
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -6,12 +6,15 @@ from dataclasses import replace
 from functools import partial
 
 from explorer.drawing.arranging import Draw, in_a_column
+from explorer.drawing.chart_layout import ChartLayout
 from explorer.drawing.geometry import Rect
-from explorer.drawing.line_chart import draw_chart
+from explorer.drawing.legend import Entry, draw_legend, legend_height
+from explorer.drawing.line_chart import draw_chart, draw_layers
 from explorer.drawing.map_grid import draw_grid
 from explorer.drawing.map_layout import cell_text_width
 from explorer.drawing.marks import Drawing
 from explorer.drawing.picture import Picture
+from explorer.drawing.plot import Plot
 from explorer.drawing.text import widest
 from explorer.figures.sweeps import SweepFigure
 
@@ -25,6 +28,7 @@ class SweepPage:
 
     def __init__(self, figure: SweepFigure, *, has_chart: bool, has_maps: bool) -> None:
         self._plot = replace(figure.chart(), title="") if has_chart else None
+        self._has_variants = figure.has_variants
         self._pictures = [each.picture for each in figure.maps()] if has_maps else []
         width, height = _map_size(self._pictures) if has_maps else (0, 0)
         count = len(self._pictures)
@@ -38,10 +42,20 @@ class SweepPage:
         self.size = width, sum(self._heights) + 20 * (len(self._heights) - 1)
 
     def draw(self, drawing: Drawing, box: Rect) -> None:
-        parts: list[Draw] = [partial(draw_chart, self._plot)] if self._plot else []
+        parts: list[Draw] = [partial(self._draw_chart, self._plot)] if self._plot else []
         if self._pictures:
             parts.append(partial(draw_grid, self._pictures, per_row=self._per_row))
         in_a_column(parts, self._heights)(drawing, box)
+
+    def _draw_chart(self, plot: Plot, drawing: Drawing, box: Rect) -> None:
+        """A model's variants have its colour, so a legend could not tell them apart."""
+        if self._has_variants:
+            draw_chart(plot, drawing, box)
+            return
+        entries = [Entry(series.name, series.colour) for series in plot.series]
+        draw_legend(entries, _TYPE, drawing, box)
+        below = box.adjusted(0, legend_height(entries, _TYPE, box.width) + 6, 0, 0)
+        draw_layers(drawing, ChartLayout(plot, below, drawing.style))
 
 
 def _map_size(pictures: Sequence[Picture]) -> tuple[int, int]:

@@ -101,8 +101,8 @@ class SweepFigure:
 
     @property
     def _is_shaded_from_level(self) -> bool:
-        """An easier task must not look like more learning. Losses on one task need no such care."""
-        return bool(self._levels) and (self.about.share or self._levels_differ)
+        """An easier task must not look like more learning. A log scale serves only one task."""
+        return bool(self._levels) and (self._levels_differ or not self._is_log)
 
     def _shades(self, values: Reals, levels: Reals) -> tuple[Reals, tuple[str, str]]:
         """From 0 to 1, where 1 is best; and what those two ends stand for."""
@@ -116,10 +116,12 @@ class SweepFigure:
             most = max(1.0, known.max(initial=0)) if name.startswith("moved") else 1.0
             return values / most, ("0", number_text(most, name))
         weakest, strongest = float(known.min()), float(known.max())
+        if name == SOLVE:
+            strongest = max(result.entrant.steps for result in self.sweep.results)
+        if not self._is_log:  # from 0, or the least difference would take the whole scale
+            weakest, strongest = min(weakest, 0), max(strongest, 0)
         if measures.better(name) == "lower":
             weakest, strongest = strongest, weakest
-        elif not (measures.better(name) or self._is_log):
-            weakest = min(weakest, 0)
         ends = number_text(weakest, name), number_text(strongest, name)
         if self._is_log:
             values, weakest, strongest = np.log(values), math.log(weakest), math.log(strongest)
@@ -166,6 +168,10 @@ class SweepFigure:
         """Lines between names would suggest an order that they have not."""
         return len(self.sweep.axes) == 1 and self.sweep.axes[0].is_of_numbers
 
+    @property
+    def has_variants(self) -> bool:
+        return any(result.entrant.variant for result in self.sweep.results)
+
     def chart(self) -> Plot:
         """Of a sweep of one setting."""
         axis, sweep = self.sweep.axes[0], self.sweep
@@ -200,6 +206,7 @@ class SweepFigure:
             share=self.about.share,
             log_x=not is_named and _spans_decades(x),
             log_y=self._is_log,
+            key="dashed: variants" if self.has_variants else "",
             note=absent if sweep.finished else "No results yet.",
         )
 
@@ -235,12 +242,13 @@ class SweepFigure:
         notes = ["Shades are on a log scale."] if self._is_log else []
         if self._levels:
             notes.append(f"{level.capitalize()}: {max(self._levels[0].texts)}.")
-        elif measures.better(self.measure) and len(self._task_kinds()) > 1:
+        elif measures.better(self.measure) and len(self.task_titles) > 1:
             notes.append("Some tasks are easier than others, so compare models on one task.")
         return notes
 
-    def _task_kinds(self) -> set[str]:
-        return {result.entrant.task.kind for result in self.sweep.results}
+    @property
+    def task_titles(self) -> list[str]:
+        return list(dict.fromkeys(result.entrant.task.title for result in self.sweep.results))
 
 
 def maps_per_row(count: int) -> int:

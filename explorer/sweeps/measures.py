@@ -60,7 +60,17 @@ def leading_measures(sweep: Sweep) -> list[str]:
     results = sweep.results
     has_answers = any(isinstance(task_of(result.entrant.task), Pairs) for result in results)
     special = (*SAMPLE_MEASURES, "whole") if has_answers else SAMPLE_MEASURES
-    return [*(x for x in special if any(r.values(x) for r in results)), "accuracy", SOLVE]
+    measured = _measured(sweep)
+    return [*(name for name in special if name in measured), "accuracy", SOLVE]
+
+
+def _measured(sweep: Sweep) -> dict[str, float]:
+    """Its keys are the names of all that any run has measured."""
+    found: dict[str, float] = {}
+    for result in sweep.results:
+        for outcome in result.outcomes:
+            found |= outcome.measured
+    return found
 
 
 def measures_of(sweep: Sweep | None) -> list[str]:
@@ -68,7 +78,7 @@ def measures_of(sweep: Sweep | None) -> list[str]:
     if not sweep:
         return list(_ALWAYS)
     outcomes = [outcome for result in sweep.results for outcome in result.outcomes]
-    measured = dict.fromkeys(name for outcome in outcomes for name in outcome.measured)
+    measured = _measured(sweep)
     names = [*leading_measures(sweep), *_ALWAYS]
     if any(outcome.trainable != outcome.parameters for outcome in outcomes):
         names.append("trainable")
@@ -115,7 +125,7 @@ def is_starred(result: Result, name: str) -> bool:
 
 def star_note(name: str) -> str:
     if name in ("accuracy", SOLVE):
-        return "* Judged by what it generates, since it can see the next token."
+        return "* It can see the next token, so only what it generates is scored."
     return "* It can see the next token, so this flatters it."
 
 
@@ -134,6 +144,8 @@ def reading_of(result: Result, name: str) -> Reading:
     if not (values := result.values(name)):
         statuses = [outcome.status for outcome in result.outcomes]
         if "finished" in statuses:
+            if name == "accuracy" and result.generated:  # on a text, which has no right sequel
+                return Reading(math.nan, "peeks*")
             return Reading(math.nan, "never" if name == SOLVE else "–")
         return Reading(math.nan, statuses[0] if statuses else "")
     mean = fmean(values)

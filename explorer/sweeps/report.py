@@ -83,13 +83,11 @@ def cautions(sweep: Sweep) -> list[str]:
 
 def _changes_nothing(sweep: Sweep, path: str) -> bool:
     """Whether some cells differ in this setting alone, and all of those have the same runs."""
-    groups: dict[tuple[object, ...], list[object]] = {}
-    for cell in sweep.cells:
-        if cell.experiment:
-            others = tuple(value for other, value in cell.settings.items() if other != path)
-            runs = [
-                (x.runs[0].key, x.steps, len(x.runs)) for x in (r.entrant for r in cell.results)
-            ]
-            groups.setdefault(others, []).append(runs)
-    compared = [runs == group[0] for group in groups.values() for runs in group[1:]]
-    return bool(compared) and all(compared)
+    first_runs: dict[tuple[object, ...], object] = {}
+    trained = [cell for cell in sweep.cells if cell.experiment]
+    for cell in trained:
+        others = tuple(value for other, value in cell.settings.items() if other != path)
+        runs = [(x.runs[0].key, x.steps, len(x.runs)) for x in (r.entrant for r in cell.results)]
+        if first_runs.setdefault(others, runs) != runs:
+            return False
+    return len(first_runs) < len(trained)

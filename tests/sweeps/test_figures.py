@@ -97,3 +97,12 @@ def test_a_setting_that_every_model_overrides_is_pointed_out(experiment):
     (caution,) = cautions(Sweep(experiment.but(models=models), [RATES]))
     assert caution.startswith("training.learning_rate changes no run")
     assert not cautions(Sweep(experiment.but(models=[models[0], experiment.models[1]]), [RATES]))
+
+
+def test_a_slight_difference_gets_a_slight_shade(experiment):
+    def measured(job):
+        return dict.fromkeys(("loss", "old_loss", "reward"), 1 + job.training.learning_rate / 10)
+
+    sweep = filled(experiment, [RATES], measured)
+    for name in ("loss", "old_loss", "reward"):
+        assert 0 < np.ptp(SweepFigure(sweep, name).maps()[0].picture.shades) < 0.02

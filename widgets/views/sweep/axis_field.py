@@ -29,7 +29,8 @@ class AxisField(QWidget):
         self.setting, self.values = MenuButton("", self._offer_settings), QLineEdit()
         self.values.setAccessibleName("Values, separated by commas")
         self.values.setPlaceholderText("values")
-        self.names = MenuButton("", self._offer_names, icon="playlist-check", tip="Choose values")
+        self.names = MenuButton("▾", self._offer_names, tip="Choose values")
+        self.names.setAccessibleName("Choose values")
         self._choices: dict[str, tuple[str, str]] = {}  # the label and the tip of each name
         self.setLayout(row(self.setting, (self.values, 100), self.names, STRETCH, spacing=4))
         self.choose("")

@@ -1,9 +1,11 @@
 """A network with its weights, to which Python puts the same questions as the window does."""
 
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from explorer.analysis.costs import is_large
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import Question, example_of
 from explorer.api.arguments import index_among
@@ -55,7 +57,24 @@ class Trained:
 
         loaded = self._loaded_model()
         work = probes.begin(loaded, self._step, self._snapshot, question, self._intervention)
-        return _finished_with_a_bar(work, self._whose)
+        with self._threads():
+            return _finished_with_a_bar(work, self._whose)
+
+    @contextmanager
+    def _threads(self) -> Iterator[None]:
+        """A small model gets as many as it has in a worker, and so the same last digits.
+
+        More would only wait for each other, and for long if the cores are busy.
+        """
+        import torch
+
+        callers = torch.get_num_threads()
+        if not is_large(self._spec.model, self._task.shape):
+            torch.set_num_threads(self._spec.training.threads)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(callers)
 
     def _as_it_stands(self) -> "LoadedModel":
         """The shared network with all that acts on its heads, for what no question asks."""

@@ -45,9 +45,9 @@ class Numbers(Drawable, NDArrayOperatorsMixin):
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         """Arithmetic gives a plain array, and never changes the answer."""
-        if any(isinstance(each, ArrayAnswer) for each in options.get("out", ())):
+        if any(isinstance(each, Numbers) for each in options.get("out", ())):
             del options["out"]
-        arrays = (np.asarray(each) if isinstance(each, ArrayAnswer) else each for each in inputs)
+        arrays = (np.asarray(each) if isinstance(each, Numbers) else each for each in inputs)
         return getattr(ufunc, method)(*arrays, **options)
 
     def __getitem__(self, index: Any) -> Any:

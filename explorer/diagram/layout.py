@@ -14,9 +14,11 @@ from explorer.diagram.sketches import sketch_of
 from explorer.diagram.start import start_in_words
 from explorer.drawing import theme
 from explorer.drawing.geometry import Rect
+from explorer.figures.maps import has_blocks
 from explorer.spec.explanation import Panel
 from explorer.spec.model import HeadName, Model, in_decoder, layer_where
 from explorer.spec.shape import Shape
+from explorer.spec.weights import is_wholly_frozen
 
 LEAST_WIDTH, LEAST_HEIGHT = 900, 400  # the room that the diagram is designed for
 PADDING, HEAD_LABEL = 8, 14
@@ -190,7 +192,9 @@ class _Placer:
         self._width, self._height = width, height
         self._top = 6 + _START_LINE if start_in_words(model) else 6
         self._maps = Rect(0, self._top + 34, _MAP, round(0.27 * height))
-        foot = 52 if model.decoder else 38  # for the gradient, and the encoder's wire
+        # Under the boxes runs the gradient, and above it the encoder's wire or the blocks' numbers.
+        is_shared = model.decoder or (has_blocks(model) and not is_wholly_frozen(model))
+        foot = 52 if is_shared else 38
         self._band = Rect.between(0, self._maps.bottom + 34, width, height - foot)
 
     def layout(self, stretch: float, folded: float) -> Layout:

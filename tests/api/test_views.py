@@ -1,6 +1,7 @@
 """The window's views from Python: the same numbers as a session's workers get, and as torch."""
 
 import time
+import tomllib
 from xml.etree import ElementTree
 
 import numpy as np
@@ -10,6 +11,8 @@ from torch.nn import functional
 
 import explorer
 from explorer.analysis import questions
+from explorer.drawing.geometry import Rect
+from explorer.drawing.marks import Drawing
 from explorer.engine.engine import Engine
 from explorer.figures import gradients
 from explorer.figures.group import shown_group
@@ -19,7 +22,7 @@ from explorer.session.document import State
 from explorer.session.frame import ProbeRequests
 from explorer.session.session import Session
 from explorer.spec import limits
-from tests.tiny import tiny, tiny_vit
+from tests.tiny import race_with, tiny, tiny_vit
 
 ATTENTION = {"kind": "attention", "heads": 2}
 SMALL = {"width": 8, "position": "learned", "layers": [ATTENTION]}
@@ -291,6 +294,20 @@ def test_on_published_models(tmp_path, monkeypatch):
     np.testing.assert_allclose(vision.diagram(picture), expected, atol=1e-6)
     assert "filters of the patch embedding" in words_in(vision.embeddings())
     assert "Neighbours have a mean cosine" in words_in(vision.positions())
+
+
+def test_a_tuned_models_gradient_runs_below_the_numbers_of_its_blocks(tmp_path):
+    experiment = tomllib.loads(
+        race_with(tiny(tmp_path / "gpt"), "lora = 2", 'kind = "text", corpus = "names"')
+    )
+    experiment["training"] = {"steps": 1, "seeds": 1, "batch": 2}
+    del experiment["models"][0]
+    run, drawing = train(experiment).run("Published"), Drawing()
+    assert list(run.gradients().by_layer) == [f"layers.{index}" for index in range(6)]
+    run.diagram(run.example())._draw(drawing, Rect(0, 0, 1000, 440))
+    boxes = {text.text: text.box for text in drawing.texts}
+    ribbon = 14
+    assert boxes["block 0"].bottom + ribbon < boxes["this answer's gradient"].top
 
 
 @pytest.mark.parametrize(

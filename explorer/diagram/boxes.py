@@ -173,12 +173,7 @@ def _heading(pen: Pen, diagram: Diagram, name: str, box: Rect, details: Sequence
     label = diagram.model.label(name)
     line = Rect(box.left + PADDING, box.top + 4, box.width - 2 * PADDING, 18)
     if diagram.editable:
-        corner = Rect(box.right - 22, box.top + 3, 20, 20)
-        x, y = corner.centre
-        for way in (-3.5, 3.5):
-            pen.line([(x - 3.5, y - way), (x + 3.5, y + way)], "muted", 1.2)
-        pen.add_target(Target(corner, name, "remove", f"Remove {label} (Delete)"))
-        line = line.adjusted(0, 0, -14, 0)
+        line = _edit_buttons(pen, diagram, name, box, line)
     if lock := diagram.locks.get(name):
         draw_padlock(pen, (line.left + 4.5, line.centre_y - 0.5), lock, part=name, action="select")
         line = line.adjusted(13, 0, 0, 0)
@@ -188,6 +183,25 @@ def _heading(pen: Pen, diagram: Diagram, name: str, box: Rect, details: Sequence
     line = line.adjusted(pen.width_of(label, 12, bold=True) + 8, 1, 0, 0)
     if fitting := [text for text in details if pen.width_of(text, 10) <= line.width]:
         pen.text(line, fitting[0], 10, align="left")
+
+
+def _edit_buttons(pen: Pen, diagram: Diagram, name: str, box: Rect, line: Rect) -> Rect:
+    """A cross, and two sheets if they leave room for the name. Returns the rest of the line."""
+    label, corner = diagram.model.label(name), Rect(box.right - 22, box.top + 3, 20, 20)
+    x, y = corner.centre
+    for way in (-3.5, 3.5):
+        pen.line([(x - 3.5, y - way), (x + 3.5, y + way)], "muted", 1.2)
+    pen.add_target(Target(corner, name, "remove", f"Remove {label} (Delete)"))
+    needed = pen.width_of(diagram.model.label(name, short=True), 12, bold=True)
+    if needed + (13 if diagram.locks.get(name) else 0) > line.width - 32:
+        return line.adjusted(0, 0, -14, 0)
+    beside = Rect(corner.left - 18, corner.top, 18, corner.height)
+    for shift in (-1.3, 1.3):
+        sheet = Rect.around((beside.centre_x + shift, y + shift), 7, 7)
+        pen.rectangle(sheet, "inset", "muted", 1.5, 1.1)
+    tip = f"Duplicate {label}, or its block"
+    pen.add_target(Target(beside, name, "duplicate", tip))
+    return line.adjusted(0, 0, -32, 0)
 
 
 def _foot(pen: Pen, diagram: Diagram, column: Column, box: Rect, note: str) -> Rect:

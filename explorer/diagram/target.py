@@ -13,7 +13,7 @@ from explorer.drawing.plot import short
 # A page of Inside; or what to do with a layer or its heads; or the Gradients view.
 Action = Literal[
     "", "maths", "mixing", "lens", "embeddings", "positions",
-    "select", "settings", "remove", "heads", "gradients",
+    "select", "settings", "duplicate", "remove", "heads", "gradients",
 ]  # fmt: skip
 
 

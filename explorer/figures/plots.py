@@ -9,11 +9,13 @@ from explorer.analysis.costs import cost_of_a_step, cost_of_its_start
 from explorer.analysis.curves import Curve, curve_of, envelope
 from explorer.analysis.measures import measure
 from explorer.analysis.old_task import OLD_MEASURES, old_task, old_task_note
+from explorer.analysis.other_races import has_other_kind
 from explorer.analysis.task_report import scored_on
 from explorer.analysis.trust import held_out_uncertainty_text
 from explorer.drawing.plot import Plot, Series
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns, Track
+from explorer.spec.experiment import Experiment
 from explorer.spec.run import Entrant
 from explorer.spec.task import FromFile, TaskSpec
 from explorer.tasks.baselines import baselines, counting_baselines
@@ -44,7 +46,8 @@ def main_measure(frame: Frame, models: list[ModelRuns]) -> str:
         return own
     if all(isinstance(runs.task, Pairs) for runs in models):
         return "whole"
-    return "character_loss" if frame.text else "accuracy"
+    are_texts = frame.text and all(runs.task.writes for runs in models)
+    return "character_loss" if are_texts else "accuracy"
 
 
 def levels(frame: Frame, name: str) -> list[tuple[float, str]]:
@@ -191,7 +194,7 @@ def variants_plot(frame: Frame, name: str) -> Plot:
     experiment, about = frame.experiment, measure(name)
     races = ["", *(variant.name for variant in experiment.variants)]
     series = []
-    for model in (runs.model for runs in frame.models):
+    for model in {runs.model.name: runs.model for runs in frame.all_models}.values():
         models = [runs for runs in frame.all_models if runs.model.name == model.name]
         table = np.full((max(len(runs.track.histories) for runs in models), len(races)), np.nan)
         for runs in models:
@@ -200,7 +203,7 @@ def variants_plot(frame: Frame, name: str) -> Plot:
         series.append(
             Series(model.name, model.colour, curve_of(range(len(races)), table), "points")
         )
-    if name == "accuracy" and frame.models:
+    if name == "accuracy" and frame.all_models:
         tasks = {runs.entrant.variant: runs.entrant.task for runs in frame.all_models}
         guesses = [baselines(tasks[race]).best_guess if race in tasks else np.nan for race in races]
         series.append(
@@ -211,7 +214,7 @@ def variants_plot(frame: Frame, name: str) -> Plot:
         series,
         x_label="",
         x_range=(0, len(races) - 1),
-        x_names=[experiment.race_name, *races[1:]],
+        x_names=[_race_title(frame, race) for race in races],
         share=about.share,
     )
 
@@ -223,8 +226,21 @@ def variant_curves(frame: Frame, name: str) -> list[Plot]:
         models = [runs for runs in frame.all_models if runs.entrant.variant == race]
         if any(runs.entrant.steps for runs in models):
             own = replace(frame, models=models, task=task_of(models[0].entrant.task))
-            plots.append(replace(measure_plot(own, name), title=race or frame.experiment.race_name))
+            plots.append(replace(measure_plot(own, name), title=_race_title(frame, race)))
     return plots
+
+
+def _race_title(frame: Frame, variant: str) -> str:
+    """Beside other kinds of task, "Main" alone would not say what that race is."""
+    experiment = frame.experiment
+    is_unnamed = experiment.race_name == Experiment.model_fields["race_name"].default
+    if (
+        not variant
+        and is_unnamed
+        and any(has_other_kind(experiment, x) for x in experiment.variants)
+    ):
+        return f"{experiment.race_name}: {experiment.task.title}"
+    return variant or experiment.race_name
 
 
 def over_steps(frame: Frame, title: str, series: list[Series], **more: Any) -> Plot:

@@ -1,15 +1,18 @@
 """Edits that take more than setting one value, so that one click leaves a sensible experiment."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from explorer.analysis.diagnoses import Remedy
+from explorer.analysis.other_races import with_stand_ins
 from explorer.analysis.other_task import shape_of, with_task
 from explorer.analysis.tuning_defaults import with_adapters_ready
 from explorer.files.data_files import put_and_forget_contents
 from explorer.files.opening import with_files_read
 from explorer.files.recorded_data import with_recorded_data
 from explorer.hub.catalogue import title_of
+from explorer.session import variant_edits
 from explorer.session.reward_edits import with_suited_reward
 from explorer.spec import edits, fit, limits, size
 from explorer.spec.experiment import Experiment, task_with
@@ -29,6 +32,13 @@ _GUESSED_CUTS = ("targets", "tokens", "target_tokens", "length", "vocabulary")
 def set_value(experiment: Experiment, where: Where, value: Any) -> Experiment:
     if where == ("task", "kind"):
         return change_task(experiment, value)
+    if where[0] == "variants" and where[2:3] == ("task",):
+        edit = partial(_set_value, where=where, value=value)
+        return variant_edits.with_models_following(experiment, int(where[1]), edit)
+    return _set_value(experiment, where, value)
+
+
+def _set_value(experiment: Experiment, where: Where, value: Any) -> Experiment:
     changed = put_and_forget_contents(experiment, where, value)
     if where[-1] == "file" or "start" in where:
         changed = with_files_read(changed, Path.cwd())
@@ -42,8 +52,9 @@ def set_value(experiment: Experiment, where: Where, value: Any) -> Experiment:
             )
     if where[0] == "models" and where[2:] == ("lora",):
         changed = with_adapters_ready(experiment, changed, int(where[1]))
-    if where == ("task", "corpus") and value != edits.value_at(experiment, where):
-        changed = edits.put(changed, ("task", "tokens"), _CORPUS_TOKENS[value])
+    is_races_corpus = where[-2:] == ("task", "corpus") and where[0] != "tests"
+    if is_races_corpus and value not in (None, edits.value_at(experiment, where)):
+        changed = edits.put(changed, (*where[:-1], "tokens"), _CORPUS_TOKENS[value])
     return changed
 
 
@@ -87,7 +98,7 @@ def use_pictures_in(experiment: Experiment, where: Where, pictures: TaskSpec) ->
     names = ("contents", *pictures.data_origin)
     read = {name: value for name, value in pictures if name in names and value}
     own = {name: x for name, x in edits.value_at(experiment, where).items() if name not in names}
-    return edits.put(experiment, where, own | read)
+    return set_value(experiment, where, own | read)
 
 
 def split_anew(experiment: Experiment) -> Experiment:
@@ -104,7 +115,8 @@ def add_suited_model(experiment: Experiment, model: Model) -> Experiment:
     """On a text it is made causal, and for sequences it gets a decoder."""
     if shape := shape_of(experiment):
         model = fit.made_causal(model) if shape.writes else fit.adapted_to_task(model, shape)
-    return edits.add_model(experiment, model)
+    added = edits.add_model(experiment, model)
+    return with_stand_ins(added, model=added.models[-1].name)
 
 
 def match_sizes(experiment: Experiment, index: int) -> Experiment:
@@ -136,10 +148,8 @@ def add_test_set(experiment: Experiment) -> Experiment:
 
 def add_variant(experiment: Experiment) -> Experiment:
     task = experiment.task
-    taken = [experiment.race_name, *(variant.name for variant in experiment.variants)]
     changes = {task.size_field: _doubled(experiment, task)} if isinstance(task, Sized) else {}
-    variant = {"name": edits.free_name("Larger" if changes else "Variant", taken), "task": changes}
-    return edits.append(experiment, ("variants",), variant)
+    return variant_edits.with_variant(experiment, changes)
 
 
 def _doubled(experiment: Experiment, task: Sized) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from explorer.files import starters
 from explorer.files.opening import load_draft
-from explorer.session import model_commands
+from explorer.session import model_commands, variant_edits
 from explorer.session.compound_edits import change_task
 from explorer.session.draft_checker import EXAMINING
 from explorer.session.session import Session
@@ -55,8 +55,11 @@ def write_reward(session: Session, where: Where) -> None:
     return session.set_plugin_to_edit(path)
 
 
-def choose_task(session: Session, kind: str) -> None:
-    """The models are suited to the task, so a user's own must have made its examples first."""
+def choose_task(session: Session, kind: str, variant: int | None = None) -> None:
+    """For the main race or a variant.
+
+    The models are suited to the task, so a user's own must have made its examples first.
+    """
     identity = session.document.state.identity
 
     def make() -> None:
@@ -64,8 +67,13 @@ def choose_task(session: Session, kind: str) -> None:
             task_of(TASKS[kind].model_validate({}))
 
     def choose(made: Future[None] | None = None) -> None:
-        if session.document.state.identity == identity:
+        if session.document.state.identity != identity:
+            return
+        if variant is None:
             session.edit(partial(change_task, kind=kind), ("task",))
+        elif variant < len(session.document.state.draft.variants):
+            change = partial(variant_edits.with_kind, index=variant, kind=kind)
+            session.edit(change, ("variants", variant, "task"))
 
     session.background.drop("task")
     if TASKS[kind].version:

@@ -1,11 +1,11 @@
-"""Adding, moving and removing layers. Whatever names a layer follows it to its new place."""
+"""Adding, duplicating, moving and removing layers. Whatever names a layer follows it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from explorer.spec import edits
+from explorer.spec import edits, limits
 from explorer.spec.experiment import Experiment
 from explorer.spec.layers import LAYERS, LayerSpec
 from explorer.spec.lesson import Figure, Lesson, LessonQuestion
@@ -23,6 +23,27 @@ def add_layer(experiment: Experiment, model: int, kind: str, to: str) -> Experim
     """`to` is the name that the layer will have, such as "layers.2"."""
     stacks, (stack, index) = _stacks(experiment.models[model]), layer_where(to)
     stacks[stack].insert(index, ("", LAYERS[kind](kind=kind)))
+    return _with_stacks(experiment, model, stacks)
+
+
+def block_around(model: Model, name: str) -> list[str]:
+    """The names in a layer's block: one that mixes, then any cross-attention and MLPs after it."""
+    stack, index = layer_where(name)
+    layers = model.decoder if stack == "decoder" else model.layers
+    continues = [layer.kind == "mlp" or layer.reads_encoder for layer in layers]
+    first, last = index, index
+    while first > 0 and continues[first]:
+        first -= 1
+    while last + 1 < len(layers) and continues[last + 1]:
+        last += 1
+    return [f"{stack}.{each}" for each in range(first, last + 1)]
+
+
+def duplicate_layers(experiment: Experiment, model: int, names: Sequence[str]) -> Experiment:
+    """Copy neighbouring layers to just after them: their settings, without locks or weights."""
+    stacks, (stack, last) = _stacks(experiment.models[model]), layer_where(names[-1])
+    copies = [("", layer) for name, layer in stacks[stack] if name in names]
+    stacks[stack][last + 1 : last + 1] = copies
     return _with_stacks(experiment, model, stacks)
 
 
@@ -61,6 +82,10 @@ def _with_stacks(experiment: Experiment, index: int, stacks: _Stacks) -> Experim
     names.pop("", None)
     edited, lesson = experiment, experiment.lesson
     for stack, layers in stacks.items():
+        if len(layers) > limits.LAYERS:
+            raise BadInputError(
+                f"That would make {len(layers)} layers in a row, and the limit is {limits.LAYERS}."
+            )
         edited = edits.put(edited, ("models", index, stack), [layer for _, layer in layers])
     for heir, model in enumerate(experiment.models):
         if not _has_layers_of(experiment, model, experiment.models[index]):

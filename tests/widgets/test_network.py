@@ -5,6 +5,7 @@ import pytest
 import torch
 from PySide6.QtCore import QPoint, QPointF
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from explorer.figures.lens import bars_of
 from explorer.spec.explanation import number
@@ -405,3 +406,25 @@ def test_the_rarer_views_are_behind_one_menu_and_the_menu_bar_has_every_view(lau
     assert app.window.main_area.name == "network"
     app.key("F5")
     assert not app.window.menuBar().isVisible()
+
+
+def test_a_block_or_a_layer_is_duplicated_by_mouse_and_keys_and_undone_at_once(launch):
+    app = opened(launch, CHANGED)
+    start = app.session.experiment
+    press(app, "layers.1", "select")
+    press(app, "layers.1", "duplicate")
+    menu = QApplication.activePopupWidget()
+    menu.actions()[0].trigger()
+    menu.close()
+    assert kinds(app) == ["attention", "attention", "mlp", "attention", "mlp"]
+    assert app.session.selection.layer == "layers.3"
+    QTest.keySequence(app.view.canvas, "Ctrl+Shift+D")
+    assert kinds(app)[3:] == ["attention", "attention", "mlp"]
+    QTest.keySequence(app.view.canvas, "Ctrl+D")
+    assert kinds(app)[3:] == ["attention", "attention", "mlp", "attention", "mlp"]
+    app.open_model(0)
+    app.choose("Duplicate this layer", "Duplicate the layer")
+    assert [layer.heads for layer in app.session.experiment.models[0].layers[:3]] == [4, 4, 2]
+    for _ in range(4):
+        app.key("Ctrl+Z")
+    assert app.session.experiment == start

@@ -26,6 +26,8 @@ def _other_keys() -> list[tuple[str, str]]:
         ("Arrows", "In Network: choose a layer or a token"),
         (f"{modifier_name('Shift')} and ← →", "In Network: move the layer"),
         (f"{modifier_name('Shift')} and arrows", "On a picture: drag, with the tool in hand"),
+        (key_name("Ctrl+D"), "In Network: duplicate the block"),
+        (key_name("Ctrl+Shift+D"), "In Network: duplicate the layer"),
         ("Delete", "In Network: remove the layer"),
     ]
 

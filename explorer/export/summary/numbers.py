@@ -36,7 +36,7 @@ def _record(
     race: str,
 ) -> dict[str, Any]:
     """Every row has the same names."""
-    counts = Counter(each.status for each in row.outcomes)
+    counts = Counter[str](each.status for each in row.outcomes)
     record: dict[str, Any] = {
         "variant": row.entrant.variant or race,
         "task": row.entrant.task.kind,

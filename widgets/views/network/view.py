@@ -4,6 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QMenu
 
 from explorer.analysis.questions import FollowExample
 from explorer.diagram.contents import Diagram
@@ -23,6 +24,7 @@ from explorer.spec.scene import Scene
 from widgets.kit.controls import Button, Label
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import Box, column, row
+from widgets.views.duplicate_menu import fill_duplicate_menu
 from widgets.views.network.canvas import NetworkCanvas
 from widgets.views.network.palette import Palette
 from widgets.views.network.strip import ModelStrip
@@ -208,17 +210,31 @@ class NetworkView(View):
         if (index := self._index) is not None and self._has(name):
             model_commands.remove_layer(self.session, index, name)
 
+    def _duplicate(self, name: str, *, with_block: bool) -> None:
+        if (index := self._index) is not None and self._has(name):
+            model_commands.duplicate_layer(self.session, index, name, with_block=with_block)
+
+    def _offer_to_duplicate(self, target: Target) -> None:
+        if (index := self._index) is not None and self._has(target.part):
+            menu = QMenu(self, toolTipsVisible=True)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            fill_duplicate_menu(self.session, index, target.part, menu, shows_keys=True)
+            below = QPointF(target.box.left, target.box.bottom)
+            menu.popup(self.canvas.mapToGlobal(below.toPoint()))
+
     def _click(self, target: Target, row_: int | None) -> None:
         if not (diagram := self.canvas.diagram):
             return
         if row_ is not None:
             self.session.select(token=diagram.token_at(target.part, row_, before=target.is_input))
-        selects = target.action not in ("", "lens", "remove")
+        selects = target.action not in ("", "lens", "duplicate", "remove")
         if selects and target.part in diagram.model.named_layers:
             head = diagram.selected[1] if target.part == diagram.selected[0] else 0
             self._select(target.part, head if target.head is None else target.head)
         if target.action == "remove":
             self._remove(target.part)
+        elif target.action == "duplicate":
+            self._offer_to_duplicate(target)
         elif target.action == "settings" and (index := self._index) is not None:
             self.settings_wanted.emit(index, target.part)
         elif target.action == "gradients":
@@ -244,6 +260,10 @@ class NetworkView(View):
                 self._select(names[min(max(0, names.index(selected) + by), len(names) - 1)])
         elif key in (_Key.Key_Delete, _Key.Key_Backspace) and not event.isAutoRepeat():
             self._remove(selected)
+        elif key == _Key.Key_D and event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            is_alone = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+            if not event.isAutoRepeat():
+                self._duplicate(selected, with_block=not is_alone)
         elif key in (_Key.Key_Return, _Key.Key_Enter):
             self.page_wanted.emit("inside", "maths")
         else:

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QFileDialog, QMenu
 from explorer.files.unpacking import DATA_PATTERNS
 from explorer.session.compound_edits import use_pictures_in
 from explorer.session.session import Session
+from explorer.session.variant_edits import kind_of
 from explorer.spec.problems import Where
-from explorer.tasks.kinds.pictures import PicturesSpec
 from explorer.tasks.kinds.table import TableSpec
 from widgets.kit.controls import Button
 
@@ -21,9 +21,15 @@ class FileButton(Button):
         super().__init__("Choose…", self._choose, "choice")
         self._session, self._where, self._commit = session, where, commit
 
+    def _kind(self) -> str:
+        """Of the task that gets the data."""
+        draft = self._session.document.state.draft
+        is_variant = self._where[0] == "variants"
+        return kind_of(draft, int(self._where[1])) if is_variant else draft.task.kind
+
     def _choose(self) -> None:
         """No system's dialog takes a file and a folder alike, so pictures have a menu first."""
-        if not isinstance(self._session.document.state.draft.task, PicturesSpec):
+        if self._kind() != "pictures":
             self._ask_for_file()
             return
         menu = QMenu(self)
@@ -48,10 +54,10 @@ class FileButton(Button):
             has_answers = isinstance(task, TableSpec) and task.targets == "answer"
             chosen = {"kind": task.kind} | ({"targets": "answer"} if has_answers else {})
             session.importer.open(Path(name), chosen)
-        elif isinstance(task, PicturesSpec):  # which may be slow to read, or raise a question
+        elif self._kind() == "pictures":  # which may be slow to read, or raise a question
             session.importer.open_for(
                 Path(name),
-                task.kind,
+                "pictures",
                 lambda read: session.edit(partial(use_pictures_in, where=owner, pictures=read)),
             )
         else:  # a test set or a variant, which is read as the task is

@@ -15,10 +15,10 @@ from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
 from explorer.drawing.symbols import draw_switch
 from explorer.session.compound_edits import set_value
+from explorer.session.draft_shapes import is_on_pictures
 from explorer.session.session import Session
 from explorer.spec.fields import Frozen, Setting, parse_number
 from explorer.spec.problems import Problem, Where
-from explorer.spec.task import OnPictures
 from widgets.kit import theme
 from widgets.kit.controls import Button, Dropdown, ElidedLabel, Label, Slider, claim_space_key
 from widgets.kit.guard import guarded
@@ -288,7 +288,7 @@ class Form(QWidget):
     def show_spec(self, spec: Frozen) -> None:
         self._spec = spec
         foldable, place = False, 0
-        on_pictures = isinstance(self.session.document.state.draft.task, OnPictures)
+        on_pictures = is_on_pictures(self.session, self.where)
         for setting in self.settings:
             value, applies = getattr(spec, setting.name), setting.applies_to(spec)
             is_idle = setting.name in self.omitted or not setting.suits(on_pictures=on_pictures)

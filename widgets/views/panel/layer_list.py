@@ -1,4 +1,4 @@
-"""A model's layers as cards that can be edited, dragged into order, added and removed."""
+"""A model's layers as cards that can be edited, dragged into order, added, copied and removed."""
 
 from functools import partial
 
@@ -21,6 +21,7 @@ from widgets.kit.guard import guarded
 from widgets.kit.layouts import Box, clear_layout, column, row
 from widgets.kit.menus import add_menu_item
 from widgets.kit.plain_text import set_tooltip
+from widgets.views.duplicate_menu import fill_duplicate_menu
 from widgets.views.edit_button import EditButton
 from widgets.views.panel.form import Form, ProblemLabel
 from widgets.views.panel.lock_button import LockButton
@@ -80,13 +81,16 @@ class LayerCard(Box):
         self.lock = LockButton(session, model, name)
         remove = partial(model_commands.remove_layer, session, model, name)
         self.remove = Button("", remove, icon="close", tip=f"Remove this {layer.title} layer")
+        offer = partial(fill_duplicate_menu, session, model, name)
+        tip = "Duplicate this layer, or its block"
+        self.duplicate = MenuButton("", offer, icon="content-duplicate", tip=tip)
         self.title = ElidedLabel(layer.title, "strong")
         self.title.setStatusTip(type(layer).__doc__ or "")
         self.form = Form(session, where, [] if inherited else settings_of(type(layer)))
         if where[-2] == "decoder":
             self.form.omitted = {"causal", "bidirectional"}  # a decoder is always causal
         self.form.footer.insertWidget(0, self.sizes)
-        heading = row(self.grip, (self.title, 1), self.lock, self.remove, spacing=0)
+        heading = row(self.grip, (self.title, 1), self.lock, self.duplicate, self.remove, spacing=0)
         layout = column(heading, self.form, ProblemLabel(where), spacing=0)
         layout.setContentsMargins(3, 3, 3, 4)
         if isinstance(layer, OwnSpec):

@@ -174,6 +174,7 @@ class ModelSection(QWidget):
     def _add(self, add: Edit) -> None:
         """Make an edit that adds a model, and open that."""
         document = self.session.document
+        index = len(document.state.draft.models)
         self.session.edit(add, ("models",))
         if not document.refusal:
-            self.toggle(len(document.state.draft.models) - 1)
+            self.toggle(index)

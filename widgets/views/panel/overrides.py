@@ -6,18 +6,21 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
 
 from explorer.lessons.homework import fixed_settings
+from explorer.session import variant_edits
+from explorer.session.document import Edit
 from explorer.session.session import Session
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment, task_with
 from explorer.spec.fields import Frozen, settings_of
 from explorer.spec.problems import BadInputError, Where
-from widgets.kit.controls import Button, Label, MenuButton
+from widgets.kit.controls import Button, MenuButton
 from widgets.kit.layouts import STRETCH, Box, clear_layout, column, row
 from widgets.kit.menus import add_menu_item
 from widgets.kit.roles import set_role
 from widgets.kit.text_entry import TYPING_MILLISECONDS
 from widgets.views.panel.form import ProblemLabel, SettingRow
 from widgets.views.panel.objective_rows import setting_row
+from widgets.views.panel.variant_task import VariantTask
 
 
 class NameField(QLineEdit):
@@ -74,11 +77,9 @@ class Overrides(QWidget):
         self._spec: Frozen | None = None
         self._fixed: tuple[str, ...] = ()
         self._shown: object = None
-        self._rows, self._kind = column(spacing=1), Label("", "small")
+        self._rows = column(spacing=1)
         self.add = MenuButton(f"{invitation}  ▾", self._offer, "link")
-        self.setLayout(
-            column(self._kind, self._rows, ProblemLabel(where), row(self.add, STRETCH), spacing=1)
-        )
+        self.setLayout(column(self._rows, ProblemLabel(where), row(self.add, STRETCH), spacing=1))
 
     def show_draft(self, draft: Experiment) -> None:
         given = edits.value_at(draft, self.where)
@@ -88,7 +89,6 @@ class Overrides(QWidget):
         except (BadInputError, ValueError):
             spec = spec.model_copy()  # the panel shows why; the rows stay, to be mended or removed
         self._spec, self._fixed = spec, fixed_settings(draft)
-        self._kind.show_text(f"Task: {getattr(spec, 'title', '')}" if "kind" in given else "")
         listed = given.keys() - self._without
         settings = [setting for setting in settings_of(type(spec)) if setting.name in listed]
         if settings != self._shown:
@@ -126,14 +126,21 @@ class OverrideCard(Box):
         self.where = where
         self.name = NameField(session, (*where, "name"))
         set_role(self.name, "value")
-        remove = partial(session.edit, partial(edits.remove, where=where), where[:1])
         self.tables = [Overrides(session, (*where, "task"), "Change the task")]
+        self.task: VariantTask | None = None
+        remove: Edit = partial(edits.remove, where=where)
         if where[0] == "variants":
+            self.task = VariantTask(session, int(where[1]))
             self.tables.append(Overrides(session, (*where, "training"), "Change the training"))
-        heading = row((self.name, 1), Button("", remove, icon="close", tip="Remove"))
-        self.setLayout(column(heading, *self.tables, ProblemLabel(where), spacing=1, margin=6))
+            remove = partial(variant_edits.without_variant, index=int(where[1]))
+        close = Button("", partial(session.edit, remove, where[:1]), icon="close", tip="Remove")
+        parts = row((self.name, 1), close), *filter(None, [self.task]), *self.tables
+        self.setLayout(column(*parts, ProblemLabel(where), spacing=1, margin=6))
 
     def show_draft(self, draft: Experiment) -> None:
         self.name.show_name(edits.value_at(draft, self.where).name)
+        if self.task:
+            self.task.show_draft(draft)
+            self.tables[0].setVisible(self.task.form is None)
         for table in self.tables:
             table.show_draft(draft)

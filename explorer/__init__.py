@@ -15,6 +15,7 @@ __all__ = [
     "Results",
     "Run",
     "Summary",
+    "add_loss",
     "layer",
     "load",
     "pretrained",
@@ -30,14 +31,14 @@ if TYPE_CHECKING:
     from explorer.api.figure import Figure
     from explorer.api.pretrained import Pretrained, PretrainedVision, pretrained
     from explorer.api.summary import Summary
-    from explorer.plugins.marks import layer, reward, show, task
+    from explorer.plugins.marks import add_loss, layer, reward, show, task
 else:
     _NAMES_BY_MODULE = {
         "api.experiments": ("BadInputError", "Experiment", "Results", "Run", "load", "train"),
         "api.figure": ("Figure",),
         "api.pretrained": ("Pretrained", "PretrainedVision", "pretrained"),
         "api.summary": ("Summary",),
-        "plugins.marks": ("layer", "reward", "show", "task"),
+        "plugins.marks": ("add_loss", "layer", "reward", "show", "task"),
     }
 
     def __getattr__(name: str) -> object:

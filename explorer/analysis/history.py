@@ -24,6 +24,8 @@ class Checkpoint:
     weights: Floats  # laid out as a snapshot is
     optimiser: Floats  # (averages, parameters that train)
     sums: dict[str, float]  # of the training measures since the last stop, and the time so far
+    # How many steps have given a parameter no gradient, by its index among those that train.
+    skipped: dict[int, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -79,8 +79,9 @@ MEASURES = {
     "seconds": Measure("Seconds", "Time spent in training steps, without measuring."),
 }
 
-# Further measures are named after a part of the model or a test set.
+# Further measures are named after a part of the model, a test set, or a loss that a layer adds.
 PART_GRADIENT, PART_MOVED, TEST, TEST_NEW = "gradient:", "moved:", "test:", "new:"
+ADDED_LOSS = "added:"
 
 
 def measure(name: str) -> Measure:
@@ -89,6 +90,9 @@ def measure(name: str) -> Measure:
     if name.startswith(TEST_NEW):
         explanation = "Accuracy on a test set, at the positions past the trained length only."
         return Measure(f"New positions: {name[len(TEST_NEW) :]}", explanation, share=True)
+    if name.startswith(ADDED_LOSS):
+        explanation = "A loss that a layer of your own adds: the mean since the last stop."
+        return Measure(f"Added loss: {name[len(ADDED_LOSS) :]}", explanation)
     return MEASURES[name.partition(":")[0]]
 
 

@@ -265,6 +265,7 @@ class StepResult:
     temperature: float  # by which training divides the logits
     clipped_to: float  # the share of the gradient that clipping leaves
     moved: int  # how many weights the step changes
+    added_loss: float = 0.0  # by users' layers. The gradient and the nudges include it.
 
 
 @dataclass(frozen=True)

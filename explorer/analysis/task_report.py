@@ -4,9 +4,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from explorer.analysis import trust
+from explorer.analysis.code_notes import code_notes
 from explorer.analysis.new_rows import frozen_rows_warning, new_tokens_note
 from explorer.analysis.old_task import old_task_note
-from explorer.layers.own.spec import own_layers
 from explorer.spec import fit
 from explorer.spec.experiment import Experiment
 from explorer.spec.lineage import as_built
@@ -52,15 +52,6 @@ def report_on(experiment: Experiment) -> TaskReport:
         for model in models
         if fit.sees_next_token(model, task.shape)
     ]
-    own = [
-        f"{model.name}: {said}"
-        for model in models
-        for layer, findings in own_layers(model, task.shape)
-        for said in [
-            *([findings.comparison.verdict] if findings.comparison else []),
-            *layer.remarks(findings),
-        ]
-    ]
     inputs, target = _columns_used(spec)
     return TaskReport(
         input=inputs if inputs[1:] else next(iter(inputs), None),
@@ -70,7 +61,7 @@ def report_on(experiment: Experiment) -> TaskReport:
         targets=_kind_of_targets(task),
         classes=len(task.classes),
         best_guess=baselines(spec).best_guess,
-        notes=[*flaws(experiment), *data_notes(experiment), *peeking, *own],
+        notes=[*flaws(experiment), *data_notes(experiment), *peeking, *code_notes(experiment)],
         counted_losses=counting_baselines(spec),
     )
 

@@ -161,6 +161,9 @@ class ShownStep:
         notes = ["The error is what the model gives, less what is wanted."]
         if result.losses[0] < _LEARNED:
             notes.append("It has learned this answer. Rewind training to see a large error.")
+        if result.added_loss:
+            added = amount(result.added_loss)
+            notes.append(f"Your layer adds a loss of {added}, and the step goes by their sum.")
         if self.model.decoder:
             notes.append("As in training, the decoder is told the true earlier answers.")
         if result.temperature != 1:
@@ -253,7 +256,9 @@ class ShownStep:
         notes = [
             f"The step moved {result.moved:,} of the {count(result.shapes):,} weights that train."
         ]
-        if result.losses[1] > result.losses[0]:
+        if result.added_loss:
+            notes.append("These losses are the answer's, without the one that your layer adds.")
+        elif result.losses[1] > result.losses[0]:
             notes.append("A gradient holds only for small moves, and this step went further.")
         batch = "one example" if self.training.batch == 1 else f"{self.training.batch:,} examples"
         notes.append(f"A step of the run itself goes by the mean loss of all answers to {batch}.")

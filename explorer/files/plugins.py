@@ -4,12 +4,14 @@ No other file is ever read as one. Reading runs nothing.
 """
 
 import inspect
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from explorer.files.disk import decode, read_bytes
@@ -17,6 +19,7 @@ from explorer.home import home
 from explorer.layers.own.spec import OwnLayerSpec
 from explorer.plugins import marks
 from explorer.plugins.definition import Definition, Family, version_of
+from explorer.plugins.dependencies import is_library
 from explorer.plugins.own_reward import OwnRewardSpec
 from explorer.plugins.own_spec import OwnSpec, spec_class
 from explorer.plugins.reading import definition_of, definitions_in, syntax_error_message
@@ -226,8 +229,10 @@ def _definitions_in_this_process() -> Iterator[Definition]:
         if kind in KINDS[family].built_in:
             del marks.PROCESS_MARKS[family, kind]
             raise BadInputError(_built_in_name_message(family, kind))
-        if module := sys.modules.get(made.__module__):  # which a worker may be unable to import
-            cloudpickle.register_pickle_by_value(module)
+        module = sys.modules.get(made.__module__)
+        own = _with_neighbours(module) if module else set()
+        for each in own:  # a worker may be unable to import them
+            cloudpickle.register_pickle_by_value(each)
         try:
             definition = definition_of(family, kind, made, cloudpickle.dumps(made), exercise)
             PICKLED_OBJECTS[definition.version] = made
@@ -238,9 +243,21 @@ def _definitions_in_this_process() -> Iterator[Definition]:
             absence = f"{made.__name__} cannot be sent to the workers: {error}."
             definition = replace(definition_of(family, kind, made, b"", exercise), absence=absence)
         finally:
-            if module:
-                cloudpickle.unregister_pickle_by_value(module)
+            for each in own:
+                cloudpickle.unregister_pickle_by_value(each)
         yield definition
+
+
+def _with_neighbours(module: ModuleType) -> set[ModuleType]:
+    """The module, and those imported from its folder. A notebook's is the working folder."""
+    folder, found = os.path.dirname(os.path.abspath(getattr(module, "__file__", "cell"))), {module}
+    for name, other in list(sys.modules.items()):
+        file = str(getattr(other, "__dict__", {}).get("__file__"))
+        beside = os.path.join(folder, name.partition(".")[0])
+        is_own = file.startswith(beside) and file.endswith(".py") and not is_library(file)
+        if is_own and other.__name__ == name:
+            found.add(other)
+    return found
 
 
 PLUGINS = Plugins()

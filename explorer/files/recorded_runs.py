@@ -52,6 +52,7 @@ class RunName(Stored):
 class _Progress(Stored):
     step: _Step
     sums: dict[str, float]
+    skipped: dict[int, _Step] = Field({})
 
 
 class _Ending(Stored):
@@ -132,7 +133,7 @@ def describe(run: _Selection) -> _Run:
     return _Run(
         measurements=history.measurements,
         pinned=sorted(history.pinned),
-        checkpoint=_Progress(step=checkpoint.step, sums=checkpoint.sums) if checkpoint else None,
+        checkpoint=checkpoint and _Progress.model_validate(checkpoint, from_attributes=True),
         diverged=ended.get("diverged"),
         failed=ended.get("failed"),
     )
@@ -205,7 +206,10 @@ def read_history(archive: zipfile.ZipFile, stem: str, spec: RunSpec) -> History:
             for step, snapshot in sorted(snapshots_in(tensors, spec).items()):
                 history.record(step, history.measurements[step], snapshot)
             if saved := run.checkpoint:
-                history.keep(checkpoint_in(tensors, spec, saved.step, saved.sums))
+                if any(count > saved.step for count in saved.skipped.values()):
+                    raise ValueError("skipped")
+                weights, averages = checkpoint_in(tensors, spec)
+                history.keep(Checkpoint(saved.step, weights, averages, saved.sums, saved.skipped))
         except MisfitError as misfit:
             raise mismatch(f"in the weights of {label}, {misfit}") from None
     if run.diverged:

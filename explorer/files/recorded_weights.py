@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.analysis.history import Checkpoint, Floats
+from explorer.analysis.history import Floats
 from explorer.analysis.starts import snapshot_layout
 from explorer.spec.layers import WeightShapes
 from explorer.spec.run import RunSpec
@@ -68,12 +68,12 @@ def snapshots_in(tensors: Tensors, spec: RunSpec) -> dict[int, Floats]:
     return {int(step): vector.copy() for step, vector in zip(steps, vectors, strict=True)}
 
 
-def checkpoint_in(tensors: Tensors, spec: RunSpec, step: int, sums: dict[str, float]) -> Checkpoint:
-    """Raises `MisfitError`."""
+def checkpoint_in(tensors: Tensors, spec: RunSpec) -> tuple[Floats, Floats]:
+    """Its weights and the optimiser's averages. Raises `MisfitError`."""
     layout = snapshot_layout(spec)
     weights = _joined(tensors, "checkpoint", layout.shapes, ())
     averages = _joined(tensors, "optimiser", layout.trainable, (average_count(spec),))
-    return Checkpoint(step, weights, averages, sums)
+    return weights, averages
 
 
 def _joined(tensors: Tensors, group: str, shapes: WeightShapes, rows: tuple[int, ...]) -> Floats:

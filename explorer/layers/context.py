@@ -21,6 +21,7 @@ class Context:
     wanted: Callable[[str], bool] | None = None  # those to collect, if not all
     replacements: dict[str, Callable[[Tensor], Tensor]] = field(default_factory=dict)  # by name
     random: torch.Generator | None = None  # for dropout
+    losses: dict[str, Tensor] | None = None  # give a dict to collect those that layers add
     cache: dict[str, Tensor] | None = None  # while generating: what is kept of earlier tokens
     short: int = 0  # rows shorter than this get a quicker softmax, whose last digit may differ
 
@@ -32,6 +33,11 @@ class Context:
         if self.tensors is not None and (self.wanted is None or self.wanted(name)):
             self.tensors[name] = tensor
         return tensor
+
+    def add_loss(self, name: str, loss: Tensor) -> None:
+        """Add to what training minimises. Losses of one name are summed."""
+        if self.losses is not None:
+            self.losses[name] = self.losses.get(name, 0) + loss
 
     def recall(self, name: str) -> Tensor | None:
         """The tensor that this layer cached under the name for earlier tokens, or None."""

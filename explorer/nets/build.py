@@ -1,13 +1,12 @@
 """From a model's spec to its network, by way of a recipe that can also be printed as code."""
 
-import torch
-
 from explorer.layers import grid_positions, positions
 from explorer.layers.conv.on_pictures import Averaging
 from explorer.layers.recipe import Recipe
 from explorer.layers.registry import recipe_of
 from explorer.nets import network, patches
 from explorer.nets.adapters import add_adapters
+from explorer.plugins.running import seeded
 from explorer.spec.layers import LayerSpec, Place
 from explorer.spec.model import Model
 from explorer.spec.patches import PatchGrid
@@ -17,8 +16,7 @@ from explorer.spec.size import pools
 
 def build(model: Model, shape: Shape, seed: int) -> network.Network:
     """A new network. Its initial weights depend on the seed alone."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
+    with seeded(seed):
         built: network.Network = recipe(model, shape).make()
     if model.tied:
         built.tie()

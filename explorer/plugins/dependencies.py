@@ -57,7 +57,7 @@ def files_have_changed(digests: Mapping[str, str]) -> bool:
 
 
 @cache
-def _is_library(path: str) -> bool:
+def is_library(path: str) -> bool:
     """Whether a file belongs to Python, a package or the system, and so is not the user's."""
     file = Path(path)
     if {"site-packages", "dist-packages"}.intersection(file.parts):
@@ -86,7 +86,7 @@ class ReadListener:
             return
         path = os.path.abspath(os.fsdecode(given))
         by_import = sys._getframe(1).f_code.co_filename.startswith("<frozen importlib")
-        if _is_library(path) or _is_library_loading():
+        if is_library(path) or _is_library_loading():
             return
         if event in ("os.listdir", "os.scandir"):
             if not by_import:
@@ -103,7 +103,7 @@ class ReadListener:
                 self._report_once(os.path.join(folder, f"*{Path(path).suffix}"))
 
     def _report_once(self, path: str) -> None:
-        if path not in self._seen and not _is_library(path):
+        if path not in self._seen and not is_library(path):
             self._seen.add(path)  # first, since taking its digest opens it again
             self._report(FileRead(path, digest_of(path)))
 
@@ -117,7 +117,7 @@ def _is_library_loading() -> bool:
         frame = frame.f_back
     if not frame or frame.f_globals.get("__name__") == "__main__":
         return False
-    return _is_library(frame.f_code.co_filename)
+    return is_library(frame.f_code.co_filename)
 
 
 @contextmanager
@@ -130,7 +130,7 @@ def tracking_imports() -> Iterator[None]:
         if len(sys.modules) > count:
             for name, module in list(sys.modules.items())[count:]:
                 file = str(getattr(module, "__file__", ""))
-                if os.path.isabs(file) and file.endswith(".py") and not _is_library(file):
+                if os.path.isabs(file) and file.endswith(".py") and not is_library(file):
                     _user_modules.add(name)
 
 

@@ -87,7 +87,9 @@ class LayerFindings(Findings):
     fixed_length: bool = False
     takes_mask: bool = False
     shown: tuple[ShownTensor, ...] = Field((), max_length=MAX_SHOWN_TENSORS)
+    losses: tuple[str, ...] = ()  # the names of those that it adds
     cautions: tuple[str, ...] = ()
+    padding_caution: str = ""  # which holds only on a task that has padding
     comparison: Comparison | None = None
     outputs: tuple[float, ...] = Field(
         (), max_length=OUTPUT_CHECKSUMS

@@ -80,7 +80,7 @@ def definition_of(
     """The definition of a class or function that exists in this process, as in a notebook."""
     keywords = list(inspect.signature(made).parameters.values())[1:]
     arguments = (_argument(each.name, _annotation(each), each.default) for each in keywords)
-    code = getattr(getattr(made, "forward", made), "__code__", None)
+    code = getattr(inspect.unwrap(getattr(made, "forward", made)), "__code__", None)
     return Definition(
         family,
         kind,

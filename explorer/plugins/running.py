@@ -1,5 +1,6 @@
 """Running a user's code, so that whatever goes wrong in it is told with its line."""
 
+import os
 import pickle
 import random
 import sys
@@ -7,6 +8,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from functools import lru_cache
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -62,19 +64,40 @@ def running_plugin(
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == definition.file]
-        message = str(error) if isinstance(error, NotImplementedError | BadInputError) else ""
-        message = message or f"{type(error).__name__}: {error}".rstrip(": ")
+        message = _describe(error, definition)
         raise PluginError.at(definition, lines[-1] if lines else None, message, doing) from error
+
+
+def _describe(error: BaseException, definition: Definition) -> str:
+    if isinstance(error, ImportError) and (neighbour := _neighbour(error, definition)):
+        return (
+            f"a plug-in cannot import the files beside it, such as {neighbour}. Copy what it "
+            "needs into this file, or add the folder to the environment variable PYTHONPATH"
+        )
+    message = str(error) if isinstance(error, NotImplementedError | BadInputError) else ""
+    return message or f"{type(error).__name__}: {error}".rstrip(": ")
+
+
+def _neighbour(error: ImportError, definition: Definition) -> str:
+    """The file or folder beside the plug-in that it has failed to import; empty if it is none."""
+    if not (isinstance(error, ModuleNotFoundError) and error.name):
+        return ""
+    names = f"{error.name}.py", error.name
+    return next((x for x in names if os.path.exists(Path(definition.file).parent / x)), "")
 
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Seed Python's and NumPy's global generators for a while, since a plug-in may use them."""
+    """Seed the global generators of Python, NumPy and torch, and put them back afterwards."""
     before = random.getstate(), np.random.get_state()  # noqa: NPY002
     random.seed(seed)
     np.random.seed(seed % 2**32)  # noqa: NPY002
+    torch = sys.modules.get("torch")  # which the window's process must not import
     try:
-        yield
+        with torch.random.fork_rng(devices=[]) if torch else nullcontext():
+            if torch:
+                torch.default_generator.manual_seed(seed)
+            yield
     finally:
         random.setstate(before[0])
         np.random.set_state(before[1])  # noqa: NPY002
@@ -87,7 +110,7 @@ def load_plugin(definition: Definition) -> Any:
         raise PluginError(definition.absence)
     forget_imports()
     if isinstance(definition.code, bytes):
-        with running_plugin(definition):
+        with running_plugin(definition), seeded(0):
             return PICKLED_OBJECTS.get(definition.version) or pickle.loads(definition.code)
     if error := syntax_error_message(definition.code, definition.label):
         raise PluginError(f"{error}.")

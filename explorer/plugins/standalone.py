@@ -1,10 +1,13 @@
 """A plug-in's layer or reward as code for an exported script, which must not need this package."""
 
 import ast
+from itertools import product
 
 from explorer.plugins.definition import Definition
 from explorer.plugins.reading import family_of
 from explorer.spec.problems import BadInputError
+
+ADD_LOSS = "keep_added_loss"  # the script's function that stands in for `explorer.add_loss`
 
 
 def standalone_code(definition: Definition) -> str:
@@ -33,15 +36,16 @@ class _WithoutExplorer(ast.NodeTransformer):
     """Takes out the marks, the tasks and the imports of this package, and unwraps what is shown."""
 
     def visit_Module(self, node: ast.Module) -> ast.AST:
-        self._shows = set[str]()
+        self._ours: dict[str, str] = {}  # this package's names, by the names that the file has
         kept: list[ast.stmt] = []
         for statement in node.body:
             match statement:
                 case ast.ImportFrom(module="explorer", names=names):
-                    self._shows |= {x.asname or x.name for x in names if x.name == "show"}
+                    self._ours |= {x.asname or x.name: x.name for x in names}
                 case ast.Import(names=names):
                     ours = [x for x in names if x.name == "explorer"]
-                    self._shows |= {f"{x.asname or x.name}.show" for x in ours}
+                    for alias, name in product(ours, ("show", "add_loss")):
+                        self._ours[f"{alias.asname or alias.name}.{name}"] = name
                     statement.names = [x for x in names if x not in ours]
                     if statement.names:
                         kept.append(statement)
@@ -62,7 +66,10 @@ class _WithoutExplorer(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         given = [*node.args, *(keyword.value for keyword in node.keywords)]
-        return given[-1] if ast.unparse(node.func) in self._shows else node
+        name = self._ours.get(ast.unparse(node.func))
+        if name == "add_loss":
+            node.func = ast.Name(ADD_LOSS)
+        return given[-1] if name == "show" else node
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
         self.generic_visit(node)

@@ -126,7 +126,7 @@ def _draw_answers(step: ShownStep, stage: str, drawing: Drawing, box: Rect) -> N
 
 def nudge_plot(step: ShownStep) -> Plot:
     """The loss as the chosen weight alone is moved, and the line that its gradient foretells."""
-    loss = step.result.losses[0]
+    loss = step.result.losses[0] + step.result.added_loss
     losses = sorted((step.result.tensor.nudged | {0.0: loss}).items())
     measured = plain_curve({step.weight + nudge: value for nudge, value in losses})
     foretold = plain_curve({step.weight + x: loss + step.gradient * x for x, _ in losses})

@@ -34,6 +34,7 @@ class Place:
     activation: str = "relu"
     biases: bool = True  # false only in some pretrained models, which have attention and MLPs alone
     grid: PatchGrid | None = None  # on pictures: where the tokens that it reads lie
+    padded: bool = False  # some of the positions that it reads may be padding
 
 
 @dataclass(frozen=True)

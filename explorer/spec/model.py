@@ -401,6 +401,7 @@ class Model(Frozen):
             activation=self.activation,
             biases=self.has_biases,
             grid=grid,
+            padded=shape.padded and not decodes,
         )
 
 

@@ -19,6 +19,7 @@ class Shape:
     sequence: bool = False  # the answers have their own length, so only a decoder can give them
     writes: bool = False  # it is a text, which a model can go on writing
     answers_are_tokens: bool = False  # with the same names and numbers
+    padded: bool = False  # its inputs differ in length, so a batch pads the shorter ones
     grid: PatchGrid | None = None  # of pictures, whose tokens are patches and have no vocabulary
     cells: int = 0  # along each side of a picture that has an answer for each cell
     usual_patch: int = 0  # for a model that names none

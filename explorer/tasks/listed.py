@@ -41,6 +41,10 @@ class ExampleListTask(Task[Spec]):
         """The number of tokens in each input."""
         return np.asarray((self.prepared.inputs != PAD).sum(axis=1))
 
+    @property
+    def has_short_rows(self) -> bool:
+        return bool(self.lengths.min() < self.prepared.inputs.shape[1])
+
     @cached_property
     def answers(self) -> dict[tuple[int, ...], list[int]]:
         """The answers of each input, by its tokens."""

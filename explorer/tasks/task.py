@@ -236,7 +236,13 @@ class Task(ABC, Generic[Spec]):
             sequence=self.sequence,
             writes=self.writes,
             answers_are_tokens=self.fields == (self.classes,),
+            padded=self.has_short_rows,
         )
+
+    @property
+    def has_short_rows(self) -> bool:
+        """Whether its inputs differ in length."""
+        return len(self.sizes) > 1
 
     def answer_count(self, length: int) -> int:
         """How many of an input's last positions have an answer."""

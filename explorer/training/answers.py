@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from explorer.layers.context import Context
 from explorer.tasks.language import Language
 from explorer.tasks.task import UNSCORED, Batch, padded_rows
 from explorer.training.loaded_model import LoadedModel
@@ -35,8 +36,10 @@ def log_chances(loaded: LoadedModel, logits: Tensor, temperature: float = 1) -> 
     return logits.log_softmax(dim=-1)
 
 
-def log_probabilities(loaded: LoadedModel, answers: Batch, temperature: float = 1) -> Tensor:
+def log_probabilities(
+    loaded: LoadedModel, answers: Batch, temperature: float = 1, context: Context | None = None
+) -> Tensor:
     """(rows,): log π(answer | prompt), the sum over a row's scored tokens."""
-    every = log_chances(loaded, loaded.logits(answers), temperature)
+    every = log_chances(loaded, loaded.logits(answers, context), temperature)
     own = every.gather(2, loaded.tensor(answers.targets.clip(min=0))[:, :, None])[:, :, 0]
     return own.where(loaded.tensor(answers.scored), 0).sum(dim=1)

@@ -13,8 +13,9 @@ from torch.nn import functional
 from explorer.layers.context import Context
 from explorer.spec.run import RunSpec
 from explorer.tasks.task import PAD, UNSCORED, Batch
+from explorer.training.added_losses import with_added_losses
 from explorer.training.loaded_model import LoadedModel
-from explorer.training.optimiser import flat_gradient
+from explorer.training.optimiser import Gradient, flat_gradient
 from explorer.training.tape import OffTapeError, Tape, can_record
 
 _PATIENCE = 10  # steps before recording, which would delay a new run's first points
@@ -24,8 +25,8 @@ _LARGEST, _ALL_TAPES = 1_000_000, 4_000_000
 
 
 class BatchGradient(NamedTuple):
-    gradient: Tensor  # one vector, laid out as the weights are
-    loss: Tensor
+    gradient: Gradient
+    loss: Tensor  # without any that layers have added
     logits: Tensor  # (rows × answers, classes)
 
 
@@ -40,7 +41,8 @@ def batch_gradient(
         return _over_many_classes(loaded, logits, targets)
     log_probabilities = context.softmax(logits, torch.log_softmax)
     loss = functional.nll_loss(log_probabilities, targets, ignore_index=UNSCORED)
-    return BatchGradient(flat_gradient(loss, loaded.parameters), loss.detach(), logits.detach())
+    gradient = flat_gradient(with_added_losses(loss, context), loaded.parameters)
+    return BatchGradient(gradient, loss.detach(), logits.detach())
 
 
 def _over_many_classes(loaded: LoadedModel, logits: Tensor, targets: Tensor) -> BatchGradient:
@@ -51,7 +53,8 @@ def _over_many_classes(loaded: LoadedModel, logits: Tensor, targets: Tensor) -> 
         shares = (targets != UNSCORED)[:, None] / (targets != UNSCORED).sum()
         slopes.exp_().mul_(shares).scatter_add_(1, targets.clamp(min=0)[:, None], -shares)
     pieces = torch.autograd.grad(logits, loaded.parameters, slopes, materialize_grads=True)
-    return BatchGradient(torch.cat([piece.flatten() for piece in pieces]), loss, logits.detach())
+    gradient = Gradient(torch.cat([piece.flatten() for piece in pieces]))
+    return BatchGradient(gradient, loss, logits.detach())
 
 
 class _Recorded:
@@ -66,10 +69,13 @@ class _Recorded:
         with suppress(Exception):  # any real fault, autograd will meet too
             self.tape = Tape(self._by_autograd, inputs)
 
-    def _by_autograd(self) -> BatchGradient:
-        loaded = self.loaded
+    def _by_autograd(self) -> tuple[Tensor, Tensor, Tensor]:
+        loaded, batch = self.loaded, Batch(*self.arrays)
         temperature = loaded.spec.training.output_temperature
-        return batch_gradient(loaded, Batch(*self.arrays), loaded.fast_context(), temperature)
+        gradient, loss, logits = batch_gradient(loaded, batch, loaded.fast_context(), temperature)
+        if gradient.unused:  # which a tape's zeros would not tell
+            raise OffTapeError
+        return gradient.vector, loss, logits
 
     def play(self, weights: Tensor, batch: Batch) -> BatchGradient | None:
         if not self.tape:
@@ -85,7 +91,8 @@ class _Recorded:
             self.tape = None
             return None
         self.checks = max(0, self.checks - 1)
-        return BatchGradient(*(output.clone() for output in self.tape.outputs))
+        vector, loss, logits = (output.clone() for output in self.tape.outputs)
+        return BatchGradient(Gradient(vector), loss, logits)
 
 
 class _SharedTapes(threading.local):

@@ -142,8 +142,7 @@ class LoadedModel:
             yield
             return
         seed = int(np.random.SeedSequence([_OWN_STREAM, self.spec.seed, step]).generate_state(1)[0])
-        with torch.random.fork_rng(devices=[]), seeded(seed):
-            torch.default_generator.manual_seed(seed)
+        with seeded(seed):
             yield
 
     def tensor(self, array: np.typing.NDArray[np.generic]) -> Tensor:

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from explorer.analysis.cadence import is_stop, stop_stride_of_run
 from explorer.analysis.history import Checkpoint, Ending, Floats, History, Measurement
-from explorer.analysis.measures import PART_GRADIENT, PART_MOVED
+from explorer.analysis.measures import ADDED_LOSS, PART_GRADIENT, PART_MOVED
 from explorer.analysis.starts import ending_without_start, start_weights, write_by_hand
 from explorer.spec.run import RunSpec
 from explorer.spec.weights import count, part_of
@@ -21,7 +21,7 @@ from explorer.training.measure import measure_held_out
 from explorer.training.moved import distances, part_sizes
 from explorer.training.objectives.objective import Learner
 from explorer.training.objectives.registry import OBJECTIVES
-from explorer.training.optimiser import Optimiser
+from explorer.training.optimiser import Gradient, Optimiser
 
 DIVERGED_LOSS = 10_000.0
 _AVERAGED = ("train_loss", "train_accuracy", "gradient")  # over the steps between two stops
@@ -36,7 +36,8 @@ class Run(Learner):
         self.freeze()
         # Without a circle of references, a run that is dropped frees its memory at once.
         self.objective = OBJECTIVES[spec.training.objective](weakref.proxy(self))
-        self.optimiser = Optimiser(self.weights[: count(self.layout.trainable)], spec.training)
+        trainable = self.weights[: count(self.layout.trainable)]
+        self.optimiser = Optimiser(trainable, spec.training, [x.numel() for x in self.parameters])
         self.step, self._stride = 0, stop_stride_of_run(spec)
         self.ending: Ending | None = None
         self.sums: defaultdict[str, float] = defaultdict(float)
@@ -50,8 +51,10 @@ class Run(Learner):
             self.step = checkpoint.step
             self.load(checkpoint.weights)
             self.optimiser.averages.copy_(torch.tensor(checkpoint.optimiser))
+            self.optimiser.skipped.update(checkpoint.skipped)
             self.sums.update(checkpoint.sums)
         self._gradient: Tensor | None = None
+        self._unused: tuple[int, ...] = ()  # the parameters that the latest gradient leaves out
 
     def _begin_with_given_weights(self, inherited: Floats | None) -> None:
         """Replace a new network's weights with those of its start, and any written by hand."""
@@ -99,7 +102,9 @@ class Run(Learner):
         if gradient is not None:  # or else neither momentum nor weight decay moves a weight
             if training.clip and measured["gradient"] > training.clip:
                 gradient = gradient * (training.clip / measured["gradient"])
-            self.optimiser.update(gradient, self.spec.rate_at(step), self.step)
+            self.optimiser.update(
+                Gradient(gradient, self._unused), self.spec.rate_at(step), self.step
+            )
         self.step = step
         self.sums["seconds"] += time.perf_counter() - started
 
@@ -110,10 +115,9 @@ class Run(Learner):
         self._set_mode(training=self.objective.uses_dropout)
         with self.seeded_at(self.step):
             gradient, measured = self.objective.gradient(self.step)
-        self._gradient = gradient
-        if gradient is None:
-            self._gradient = torch.zeros_like(self.optimiser.weights)
-        return gradient, measured | {"gradient": float(torch.linalg.vector_norm(self._gradient))}
+        self._gradient, self._unused = gradient or (torch.zeros_like(self.optimiser.weights), ())
+        measured["gradient"] = float(torch.linalg.vector_norm(self._gradient))
+        return self._gradient if gradient else None, measured
 
     def measure(self) -> Measurement | None:
         """All measures at the present step; None if they show that the run has diverged.
@@ -122,7 +126,8 @@ class Run(Learner):
         Between stops, a measure that is not finite is left out.
         """
         if batches := self.sums["batches"]:
-            measures = {name: self.sums[name] / batches for name in _AVERAGED if name in self.sums}
+            averaged = (x for x in self.sums if x in _AVERAGED or x.startswith(ADDED_LOSS))
+            measures = {name: self.sums[name] / batches for name in averaged}
         elif self.parameters:  # at step 0, the first batch stands in
             measures = self.differentiate()[1]
         else:
@@ -155,7 +160,9 @@ class Run(Learner):
     def checkpoint(self) -> Checkpoint:
         self._note_part_gradients()
         weights, averages = to_numpy(self.weights), to_numpy(self.optimiser.averages)
-        return Checkpoint(self.step, weights, averages, dict(self.sums))
+        return Checkpoint(
+            self.step, weights, averages, dict(self.sums), dict(self.optimiser.skipped)
+        )
 
     def _set_mode(self, *, training: bool) -> None:
         """Switching visits every module, and matters only to dropout, users' code and cuDNN."""

@@ -48,7 +48,7 @@ def python(code, folder):
 
 def test_the_public_names_are_these_and_importing_them_is_put_off(tmp_path):
     released = {"BadInputError", "Experiment", "Results", "Run", "load", "train"}
-    marks = {"layer", "reward", "show", "task"}
+    marks = {"add_loss", "layer", "reward", "show", "task"}
     assert set(explorer.__all__) == released | marks | {
         "Figure",
         "Pretrained",

@@ -2,10 +2,14 @@
 
 import re
 import textwrap
+from pathlib import Path
 
 from explorer.files.presets import PRESETS_FOLDER
 
 BODY_LINE = 13
+MANUAL = (Path(__file__).parents[2] / "docs" / "plugins.md").read_text(encoding="utf-8")
+MANUALS_EXAMPLES = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
+EXPERTS = MANUALS_EXAMPLES[1]
 
 
 def layer(body="return self.mix(x)", arguments="", init="pass", takes="x"):

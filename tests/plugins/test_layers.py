@@ -219,7 +219,7 @@ def test_random_numbers_from_anywhere_give_the_same_run_again_and_from_a_checkpo
     body += " + random.random() * np.random.rand()"
     plugin(layer(body, init="self.gain = np.random.rand()"))
     spec, found = examined()
-    assert not found.cautions
+    assert not any("one call to the next" in said for said in found.cautions)
     resumed = Run(spec, train_run(spec, 5).checkpoints[5])
     for _ in range(5):
         resumed.advance()

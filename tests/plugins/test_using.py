@@ -14,7 +14,7 @@ import pytest
 import explorer
 from explorer.files.plugins import PLUGINS, plugin_folder
 from explorer.files.recording import load_recording, save_recording
-from tests.plugins.sources import BODY_LINE, RUNNING_MEAN, layer, task
+from tests.plugins.sources import BODY_LINE, MANUAL, MANUALS_EXAMPLES, RUNNING_MEAN, layer, task
 from widgets import command_line
 
 ROOT = Path(explorer.__file__).parents[1]
@@ -153,13 +153,12 @@ def test_a_recording_from_python_knows_its_file_again_whatever_its_comments(comm
 
 
 def test_the_manuals_examples_work_as_printed(command):
-    page = (ROOT / "docs" / "plugins.md").read_text(encoding="utf-8")
-    own_layer, own_task, own_reward, notebook = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    own_layer, _, own_task, own_reward, notebook = MANUALS_EXAMPLES
     assert len(list(filter(None, own_layer.splitlines()))) <= 10
     Path("mean.py").write_text(own_layer, encoding="utf-8")
     Path("tasks.py").write_text(own_task, encoding="utf-8")
-    Path("mine.toml").write_text(re.findall(r"```toml\n(.*?)```", page, re.DOTALL)[0])
-    line = re.findall(r"attention-explorer (train .*)", page)[0].partition("#")[0]
+    Path("mine.toml").write_text(re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL)[0])
+    line = re.findall(r"attention-explorer (train .*)", MANUAL)[0].partition("#")[0]
     status, out, _ = command(f"{line} --json")
     assert status == 0
     assert json.loads(out)["runs"][0]["accuracy"] > 0.9

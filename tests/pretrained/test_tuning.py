@@ -72,7 +72,7 @@ def test_the_quick_gradient_is_that_of_the_plain_loss(opened, task):
     wanted = torch.cat([x.flatten() for x in torch.autograd.grad(loss, run.parameters)])
     gradient, measured = Examples(run).gradient(1)
     assert measured["train_loss"] == pytest.approx(loss.item())
-    torch.testing.assert_close(gradient, wanted, atol=1e-5, rtol=1e-4)
+    torch.testing.assert_close(gradient.vector, wanted, atol=1e-5, rtol=1e-4)
 
 
 def test_the_usual_settings_stay_if_they_were_chosen_and_saved(opened, tmp_path):

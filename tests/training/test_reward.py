@@ -104,7 +104,7 @@ def bandit_estimates(monkeypatch, payouts, leash):
     at_start = trained.objective.log_probabilities_at_start(answered(range(3)))
     now = log_probabilities(trained, answered(range(3)))
     scores = torch.tensor(payouts) - leash * (now - at_start)
-    exact = flat_gradient(-(now.exp() * scores).sum(), trained.parameters)
+    exact = flat_gradient(-(now.exp() * scores).sum(), trained.parameters).vector
     groups = []
     for arms in map(list, product(range(3), repeat=3)):
         each = [Attempt("", "", "", payouts[arm]) for arm in arms]

@@ -18,6 +18,7 @@ from explorer.export.script.task import TaskCode, quote_task
 from explorer.export.script.text import render
 from explorer.export.script.weights import weights_code
 from explorer.files.seal import with_checksum
+from explorer.plugins.standalone import ADD_LOSS
 from explorer.spec import size
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import COSINE_FLOOR, RunSpec
@@ -66,6 +67,7 @@ def script_of(spec: RunSpec, steps: int, first: Floats | None = None) -> str:
         preferences=preferences,
         pools=size.pools(spec.model, shape),
         dropout=dropout,
+        adds_losses=f"{ADD_LOSS}(" in model,
         betas=BETAS,
         floor=COSINE_FLOOR,
         rates=_changes(spec, "learning_rate"),

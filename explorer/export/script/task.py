@@ -21,7 +21,6 @@ from explorer.tasks.listed import ExampleListTask
 from explorer.tasks.pairs.task import Pairs
 from explorer.tasks.scoring import HELD_OUT_ROWS, rows_at_length
 from explorer.tasks.task import HELD_OUT_SHARE, PAD, Batch, Task
-from explorer.tasks.text import Text
 
 _PRETTY = 50_000  # characters. More are written a row to a line, since `pprint` would take minutes.
 _TEXT_TOKENS = 300
@@ -61,7 +60,7 @@ def quote_task(
     code = class_with_definitions(task, list(dict.fromkeys([*wanted, *members])), excerpt)
     # A sample may miss a rare case, which the source does not.
     unscored = not sample.scored.all() or bool(re.search(r"\bUNSCORED\b", code))
-    is_ragged = isinstance(task, Pairs) or (isinstance(task, Text) and task.has_short_rows)
+    is_ragged = task.writes and task.has_short_rows
     return TaskCode(
         name=type(task).__name__,
         description=type(task.spec).__doc__ or "",

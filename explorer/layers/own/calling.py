@@ -1,17 +1,30 @@
 """Making and calling a user's module, with a message that has a line for each way it can fail."""
 
 import inspect
+import random
 import sys
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from explorer.plugins import marks
 from explorer.plugins.definition import Definition, Value
-from explorer.plugins.running import PluginError, load_plugin, running_plugin, seeded
+from explorer.plugins.running import PluginError, load_plugin, running_plugin
+
+_SEEDING_FUNCTIONS = (
+    (torch, "manual_seed"),
+    (torch, "seed"),
+    (torch.random, "manual_seed"),
+    (torch.cuda, "manual_seed"),
+    (torch.cuda, "manual_seed_all"),
+    (np.random, "seed"),
+    (random, "seed"),
+)
 
 
 def make_module(definition: Definition, width: int, keywords: dict[str, Value]) -> nn.Module:
@@ -26,7 +39,7 @@ def make_module(definition: Definition, width: int, keywords: dict[str, Value]) 
         raise PluginError.at(
             definition, source_line_of(made.__init__), f"{advice} ({error})"
         ) from None
-    with running_plugin(definition), seeded(torch.initial_seed()):
+    with running_plugin(definition), _seeding_ignored(made):
         module = made(width, **keywords)
     for part in module.modules():
         for name, parameter in list(part.named_parameters(recurse=False)):
@@ -39,6 +52,30 @@ def make_module(definition: Definition, width: int, keywords: dict[str, Value]) 
     return module
 
 
+@contextmanager
+def _seeding_ignored(layer: type[nn.Module]) -> Iterator[None]:
+    """Only the run may seed the global generators.
+
+    A layer's own seed would start all seeds of a race alike, and make dropout repeat one mask.
+    """
+
+    def ignore(*_: object, **__: object) -> torch.Generator:
+        return torch.default_generator
+
+    replaced = [(vars(module), name, vars(module)[name]) for module, name in _SEEDING_FUNCTIONS]
+    # After `from torch import manual_seed`, the layer's file has the function under its own name.
+    own = getattr(inspect.unwrap(layer.forward), "__globals__", {})
+    functions = {id(function) for *_, function in replaced}
+    replaced += [(own, name, value) for name, value in own.items() if id(value) in functions]
+    try:
+        for namespace, name, _ in replaced:
+            namespace[name] = ignore
+        yield
+    finally:
+        for namespace, name, function in replaced:
+            namespace[name] = function
+
+
 def takes_mask(module: nn.Module) -> bool:
     """Whether the module's `forward` has a parameter named `mask`."""
     return "mask" in inspect.signature(module.forward).parameters
@@ -46,7 +83,7 @@ def takes_mask(module: nn.Module) -> bool:
 
 def source_line_of(function: Any, *, last: bool = False) -> int | None:
     """The number of a function's first line, or of its `last`; None if it has no Python code."""
-    if not (code := getattr(function, "__code__", None)):
+    if not (code := getattr(inspect.unwrap(function), "__code__", None)):
         return None
     return int(max(line or 0 for *_, line in code.co_lines()) if last else code.co_firstlineno)
 
@@ -57,17 +94,20 @@ def call_module(
     x: Tensor,
     mask: Tensor | None,
     shown: dict[str, Tensor] | None = None,
+    losses: list[marks.AddedLoss] | None = None,
 ) -> Tensor:
     """Call the user's module on a copy of x, and check the shape and type of its output.
 
-    `shown` collects the tensors that it passes to `explorer.show`.
+    `shown` collects the tensors that it passes to `explorer.show`, and `losses` those that it
+    passes to `explorer.add_loss`.
     """
-    token = marks.shown_tensors.set(shown)
+    showing, adding = marks.shown_tensors.set(shown), marks.added_losses.set(losses)
     try:
-        with running_plugin(definition):
+        with running_plugin(definition), _seeding_ignored(type(module)):
             y = module(x.clone()) if mask is None else module(x.clone(), mask=mask.clone())
     finally:
-        marks.shown_tensors.reset(token)
+        marks.shown_tensors.reset(showing)
+        marks.added_losses.reset(adding)
     if isinstance(y, Tensor) and (y.shape, y.dtype) == (x.shape, x.dtype):
         return y
     if not isinstance(y, Tensor):
@@ -80,26 +120,58 @@ def call_module(
     raise PluginError.at(definition, source_line_of(module.forward, last=True), message)
 
 
-class OperationWatcher(TorchFunctionMode):
-    """Reports each torch operation that a plug-in's file calls: its line, inputs and result."""
+def loss_error(definition: Definition, loss: marks.AddedLoss, fault: str) -> PluginError:
+    """An error at the line that added this loss."""
+    line = loss.line if loss.file == definition.file else None
+    return PluginError.at(definition, line, f'the loss "{loss.name}" {fault}')
 
-    def __init__(
-        self, file: str, on_operation: Callable[[int, list[Tensor], Tensor], None]
-    ) -> None:
+
+def not_finite_loss_error(
+    definition: Definition, losses: Iterable[marks.AddedLoss]
+) -> PluginError | None:
+    """For the first of these that is NaN or infinite, if any is."""
+    for loss in losses:
+        if not loss.tensor.isfinite():
+            causes = "a division by 0, the log of 0, or a mean over no tokens"
+            fault = f"is {loss.tensor.item()}, and must be finite. Look for {causes}"
+            return loss_error(definition, loss, fault)
+    return None
+
+
+class Operation(NamedTuple):
+    """One call of torch, from a line of a plug-in's file."""
+
+    line: int
+    name: str  # of torch's function
+    inputs: list[Tensor]
+    before: list[Tensor]  # copies of the inputs, which it may have changed in place
+    results: list[Tensor]
+
+
+class OperationWatcher(TorchFunctionMode):
+    """Reports each torch operation that a plug-in's file calls."""
+
+    def __init__(self, file: str, on_operation: Callable[[Operation], None]) -> None:
         super().__init__()
         self._file, self._on_operation = file, on_operation
 
     def __torch_function__(self, func: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
-        given = [*args, *(kwargs or {}).values()]
-        given = [x for each in given for x in (each if isinstance(each, list | tuple) else [each])]
-        before = [x.detach().clone() for x in given if isinstance(x, Tensor)]
+        inputs = _tensors_among([*args, *(kwargs or {}).values()])
+        before = [x.detach().clone() for x in inputs]
         result = func(*args, **(kwargs or {}))
         frame: Any = sys._getframe()
         while frame and frame.f_code.co_filename != self._file:
             frame = frame.f_back
-        if frame and isinstance(result, Tensor):
-            self._on_operation(frame.f_lineno, before, result)
+        name = getattr(func, "__name__", "")
+        results = inputs[:1] if name == "__setitem__" else _tensors_among([result])
+        if frame and results:
+            self._on_operation(Operation(frame.f_lineno, name, inputs, before, results))
         return result
+
+
+def _tensors_among(values: Iterable[object]) -> list[Tensor]:
+    flat = (x for each in values for x in (each if isinstance(each, list | tuple) else [each]))
+    return [x for x in flat if isinstance(x, Tensor)]
 
 
 def not_finite_error(
@@ -111,7 +183,8 @@ def not_finite_error(
     """
     lines: dict[str, int] = {}
 
-    def on_operation(line: int, given: list[Tensor], result: Tensor) -> None:
+    def on_operation(operation: Operation) -> None:
+        line, given, result = operation.line, operation.before, operation.results[0]
         if result.isnan().any() and not any(each.isnan().any() for each in given):
             lines["NaN"] = line
             if any(each.isinf().any() for each in given):
@@ -120,11 +193,13 @@ def not_finite_error(
             lines["infinity"] = line
 
     with OperationWatcher(definition.file, on_operation):
-        call_module(definition, module, x, mask)
-    word = "NaN" if "NaN" in lines else "infinity"
-    line = lines.get(word) or source_line_of(module.forward, last=True)
+        y = call_module(definition, module, x, mask)
+    word = "infinity" if y.isinf().any() and "NaN" not in lines else "NaN"
+    line = lines.get(word) or lines.get("infinity") or source_line_of(module.forward, last=True)
     origin = ""
     if lines.get("from", line) != line:
         origin = f", from the infinity of line {lines['from']}"
     causes = "a division by 0, the log or root of a negative number, or a row that is all masked"
+    if mask is not None and any(isinstance(x, nn.MultiheadAttention) for x in module.modules()):
+        causes += ". The mask is true at real tokens, so torch's key_padding_mask needs ~mask"
     return PluginError.at(definition, line, f"this gives {word}{origin}. Look for {causes}")

@@ -9,6 +9,7 @@ from explorer.layers.own.spec import OwnLayerSpec, named
 from explorer.layers.recipe import Recipe
 from explorer.plugins.definition import Definition, Value
 from explorer.plugins.findings import ShownTensor
+from explorer.plugins.marks import AddedLoss
 from explorer.plugins.running import PluginError
 from explorer.spec.layers import Place
 
@@ -41,9 +42,15 @@ class OwnLayer(nn.Module):
         if self.masked and mask is None:
             mask = x.new_ones(x.shape[:2], dtype=torch.bool)
         shown: dict[str, Tensor] | None = None if context.tensors is None else {}
-        y = calling.call_module(self.definition, self.own, x, mask, shown)
+        losses: list[AddedLoss] | None = None if context.losses is None else []
+        y = calling.call_module(self.definition, self.own, x, mask, shown, losses)
         if not y.isfinite().all() and self._code_is_to_blame(x):
             raise calling.not_finite_error(self.definition, self.own, x, mask)
+        error = calling.not_finite_loss_error(self.definition, losses or ())
+        if error and self._code_is_to_blame(x):
+            raise error
+        for loss in losses or ():
+            context.add_loss(loss.name, loss.tensor)
         if shown is not None:
             heads = max((each.heads for each in self.shown), default=0)
             for each in self.shown:

@@ -67,10 +67,9 @@ class OwnLayerSpec(OwnSpec, LayerSpec):
         return None
 
     def cautions(self, place: Place) -> list[str]:
-        return self.remarks(self.findings(place))
-
-    def remarks(self, found: LayerFindings) -> list[str]:
-        return [*found.cautions, *self.name_clash_notes()]
+        found = self.findings(place)
+        on_padding = [found.padding_caution] if place.padded and found.padding_caution else []
+        return [*found.cautions, *on_padding, *self.name_clash_notes()]
 
     def as_decoder(self) -> LayerSpec:
         return super().as_decoder() if isinstance(getattr(self, "causal", 0), bool) else self
@@ -130,6 +129,18 @@ def named(shown: ShownTensor) -> NamedTensor:
 def own_layers(model: Model, shape: Shape) -> list[tuple[OwnLayerSpec, LayerFindings]]:
     own = ((name, x) for name, x in model.named_layers.items() if isinstance(x, OwnLayerSpec))
     return [(layer, layer.findings(model.place(name, shape))) for name, layer in own]
+
+
+def own_cautions(model: Model, shape: Shape) -> list[str]:
+    """On the code of its own layers, each once."""
+    own = ((name, x) for name, x in model.named_layers.items() if isinstance(x, OwnLayerSpec))
+    said = (each for name, layer in own for each in layer.cautions(model.place(name, shape)))
+    return list(dict.fromkeys(said))
+
+
+def added_loss_names(model: Model, shape: Shape) -> list[str]:
+    """Of the losses that its own layers add."""
+    return list(dict.fromkeys(x for _, found in own_layers(model, shape) for x in found.losses))
 
 
 def has_mistake(model: Model, shape: Shape) -> bool:

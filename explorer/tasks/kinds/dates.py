@@ -81,7 +81,7 @@ class DatesSpec(TaskSpec):
 class Dates(Task[DatesSpec]):
     """4 may 2006 has the answers 2006-05-04, and then an end. Only a decoder can give them."""
 
-    sequence = True
+    sequence = has_short_rows = True
     fields = (tuple(LETTERS.replace(" ", SPACE)),)
     classes = (*numerals(10), "-", END)
 

@@ -59,7 +59,7 @@ class Sentence(Task[SentenceSpec]):
     The time may stand first or last without changing the meaning, but the nouns may not swap.
     """
 
-    pooled = True
+    pooled = has_short_rows = True
 
     def __init__(self, spec: SentenceSpec) -> None:
         super().__init__(spec)

@@ -43,7 +43,7 @@ class Pairs(Language[TableSettings]):
     prompt has the same tokens in training as when a model writes after it.
     """
 
-    has_own_split = has_start = by_lines = wraps_prompts = True
+    has_own_split = has_start = by_lines = wraps_prompts = has_short_rows = True
     answer_separator = f" {ARROW} "
     longest_example = limits.LENGTH  # in tokens, of those that are typed
 

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import flop_registry
 
+from explorer.layers.own.calling import not_finite_error
 from explorer.layers.own.module import arranged
 from explorer.plugins.examiner import Request
 from explorer.plugins.findings import (
@@ -20,14 +21,14 @@ from explorer.plugins.findings import (
     ShownTensor,
 )
 from explorer.plugins.running import PluginError
-from explorer.training.examining import exercises, faults
+from explorer.training.examining import exercises, faults, independence
 from explorer.training.examining.trial import Trial
 from explorer.training.kernel_calls import record, tensors_in
 
 _ROWS = 3
 _LONGEST_REACH = 64  # positions that are changed one by one
 _MOST_HEADS = 64
-_STATE = "It keeps something from one call to the next, so a rewind or a recording will differ."
+_FEW_POSITIONS = 8  # among few numbers, those that differ stand out
 
 
 def warm_up() -> None:
@@ -59,20 +60,23 @@ def _measure(trial: Trial, length: int, results: dict[str, Any]) -> None:
     with redirect_stdout(sys.stderr), torch.no_grad():
         trial(x)
     results["cautions"] = faults.check_numbers(trial, x)
+    results["losses"] = tuple(dict.fromkeys(each.name for each in trial.losses))
     results["counts"], results["takes_mask"] = _counts(trial, length), trial.masked
     trial.add_noise_to_weights()
-    if steady := not faults.keeps_state(trial, x):
-        faults.check_examples_stay_apart(trial, x)
+    if not (on_state := independence.state_caution(trial, x)):
+        independence.check_examples_stay_apart(trial, x)
     results["seconds"] = trial.seconds / _ROWS
     trial.module.eval()
-    if not steady:
-        results["cautions"] += [_STATE]
+    if on_state:
+        results["cautions"] += [on_state]
+    else:
+        _check_evaluation(trial, x, results)
     with torch.no_grad():
         results["fixed_length"] = not trial.runs_on(trial.input(1, length + min(length, 200)))
         results["shown"] = _shown(trial, x)
         short = trial.input(1, min(length, _LONGEST_REACH))
         short = short if trial.runs_on(short) else x[:1]
-        if not faults.keeps_state(trial, short):
+        if not independence.state_caution(trial, short):
             results["outputs"] = _outputs(trial(short))
             results["reach"] = _reach(trial, short)
             order = torch.randperm(short.shape[1], generator=torch.Generator().manual_seed(0))
@@ -80,6 +84,22 @@ def _measure(trial: Trial, length: int, results: dict[str, Any]) -> None:
             results["sees_order"] = bool(moved.any())
         else:
             results["reach"] = ["11", "11"]
+
+
+def _check_evaluation(trial: Trial, x: Tensor, results: dict[str, Any]) -> None:
+    """Chance comes first, since it would change the output at any other size too."""
+    few = x[:, :_FEW_POSITIONS]
+    with torch.no_grad():
+        few = few if trial.runs_on(few) else x
+        if not trial(few).isfinite().all():  # torch's attention takes another path here
+            raise not_finite_error(trial.definition, trial.module, few, trial.mask(few))
+    caution = independence.state_caution(trial, few) or independence.randomness_caution(trial, few)
+    if caution:
+        results["cautions"] += [caution]
+        return
+    independence.check_examples_stay_apart(trial, few)
+    independence.check_batch_does_not_matter(trial, few)
+    results["padding_caution"] = independence.padding_caution(trial, few)
 
 
 def _outputs(y: Tensor) -> list[float]:

@@ -4,13 +4,14 @@ from functools import cached_property
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from explorer.analysis.history import Measurement
 from explorer.tasks.data import training_batch
 from explorer.tasks.task import Batch
+from explorer.training.added_losses import added_measures
 from explorer.training.batch_gradient import BatchGradient, TapedGradients, batch_gradient
 from explorer.training.objectives.objective import Objective
+from explorer.training.optimiser import Gradient
 
 _DROPOUT_STREAM = 100
 
@@ -29,24 +30,28 @@ class Examples(Objective):
     def taped(self) -> TapedGradients:
         return TapedGradients(self.loaded)
 
-    def gradient(self, step: int) -> tuple[Tensor, Measurement]:
+    def gradient(self, step: int) -> tuple[Gradient, Measurement]:
         spec = self.loaded.spec
         rows = spec.training.batch
         batch = training_batch(spec.task, spec.seed, step, rows, spec.model.augmentations)
         if spec.model.reads_own_files:
             batch = _without_unscored_columns(batch)
-        taped = self.taped.batch_gradient(self.loaded, batch)
-        gradient, loss, logits = taped or self._by_autograd(batch, step)
+        found, added = self.taped.batch_gradient(self.loaded, batch), Measurement()
+        if not found:
+            found, added = self._by_autograd(batch, step)
+        gradient, loss, logits = found
         right = logits.cpu().numpy().argmax(axis=1) == batch.targets.ravel()
         return gradient, {
             "train_loss": loss.item(),
             "train_accuracy": int(np.count_nonzero(right)) / int(np.count_nonzero(batch.scored)),
+            **added,
         }
 
-    def _by_autograd(self, batch: Batch, step: int) -> BatchGradient:
+    def _by_autograd(self, batch: Batch, step: int) -> tuple[BatchGradient, Measurement]:
         spec, context = self.loaded.spec, self.loaded.fast_context()
+        context.losses = {}
         if spec.model.dropout:
             stream = np.random.SeedSequence([_DROPOUT_STREAM, spec.seed, step])
             context.random = torch.Generator().manual_seed(int(stream.generate_state(1)[0]))
         temperature = spec.setting_at(step + 1, "output_temperature")
-        return batch_gradient(self.loaded, batch, context, temperature)
+        return batch_gradient(self.loaded, batch, context, temperature), added_measures(context)

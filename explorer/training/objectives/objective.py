@@ -11,6 +11,7 @@ from explorer.spec.training import Intervention
 from explorer.tasks.task import Batch
 from explorer.training.answers import log_probabilities
 from explorer.training.loaded_model import LoadedModel
+from explorer.training.optimiser import Gradient
 
 
 class Learner(LoadedModel, ABC):
@@ -31,7 +32,7 @@ class Objective(ABC):
         self.loaded = loaded
 
     @abstractmethod
-    def gradient(self, step: int) -> tuple[Tensor | None, Measurement]:
+    def gradient(self, step: int) -> tuple[Gradient | None, Measurement]:
         """For the update that follows `step`; None if there is to be no update at all.
 
         The measures are averaged over the steps between two stops.

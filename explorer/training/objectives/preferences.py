@@ -17,25 +17,30 @@ from explorer.analysis.preferences import comparisons_of, pairs_in_a_step
 from explorer.analysis.reinforcing import measured_samples
 from explorer.tasks.language import Comparison, as_language
 from explorer.tasks.task import Batch
+from explorer.training.added_losses import added_measures, with_added_losses
 from explorer.training.answers import answers_after, log_probabilities
 from explorer.training.objectives.drift import measure_samples
 from explorer.training.objectives.objective import Objective
-from explorer.training.optimiser import flat_gradient
+from explorer.training.optimiser import Gradient, flat_gradient
 
 _PAIRS_STREAM = 104
 
 
 class Preferences(Objective):
-    def gradient(self, step: int) -> tuple[Tensor | None, Measurement]:
+    def gradient(self, step: int) -> tuple[Gradient | None, Measurement]:
         loaded, spec = self.loaded, self.loaded.spec
         if not (pairs := self._pairs_at(step)):  # it is still waiting for its first vote
             return None, {}
         answers = self._answers(pairs)
         temperature = spec.setting_at(step + 1, "output_temperature")
         at_start = self.log_probabilities_at_start(answers, temperature)
-        chosen, rejected = (log_probabilities(loaded, answers, temperature) - at_start).chunk(2)
+        context = loaded.context()
+        context.losses = {}
+        now = log_probabilities(loaded, answers, temperature, context)
+        chosen, rejected = (now - at_start).chunk(2)
         loss = -functional.logsigmoid(spec.training.leash * (chosen - rejected)).mean()
-        return flat_gradient(loss, loaded.parameters), {"train_loss": loss.item()}
+        gradient = flat_gradient(with_added_losses(loss, context), loaded.parameters)
+        return gradient, {"train_loss": loss.item(), **added_measures(context)}
 
     def measure(self) -> Measurement:
         measures = measure_samples(self.loaded)[1]

@@ -5,20 +5,20 @@ The loss is −mean(push × log π(sample)), over samples that the model itself 
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from explorer.analysis.history import Measurement
 from explorer.analysis.reinforcing import pushes
+from explorer.training.added_losses import added_measures, with_added_losses
 from explorer.training.answers import log_probabilities
 from explorer.training.attempts import training_attempts
 from explorer.training.objectives.drift import measure_samples
 from explorer.training.objectives.objective import Objective
-from explorer.training.optimiser import flat_gradient
+from explorer.training.optimiser import Gradient, flat_gradient
 from explorer.training.rewarding import rewards_of
 
 
 class Reward(Objective):
-    def gradient(self, step: int) -> tuple[Tensor | None, Measurement]:
+    def gradient(self, step: int) -> tuple[Gradient | None, Measurement]:
         loaded, spec = self.loaded, self.loaded.spec
         batch, attempts, size = training_attempts(loaded, step)
         rewards = rewards_of(spec, attempts, step).reshape(-1, size)
@@ -26,13 +26,16 @@ class Reward(Objective):
         leash, at_start = spec.training.leash, torch.zeros((), device=loaded.device)
         if leash:
             at_start = self.log_probabilities_at_start(batch, temperature)
-        now = log_probabilities(loaded, batch, temperature)
+        context = loaded.context()
+        context.losses = {}
+        now = log_probabilities(loaded, batch, temperature, context)
         log_ratios = (now.detach() - at_start).cpu().numpy().reshape(-1, size)
         push = pushes(rewards, log_ratios.astype(np.float64), leash)
-        if not push.any():
+        if not (push.any() or context.losses):
             return None, {}
         loss = -(loaded.tensor(push.ravel().astype(np.float32)) * now).mean()
-        return flat_gradient(loss, loaded.parameters), {}
+        gradient = flat_gradient(with_added_losses(loss, context), loaded.parameters)
+        return gradient, added_measures(context)
 
     def measure(self) -> Measurement:
         attempts, measures = measure_samples(self.loaded)

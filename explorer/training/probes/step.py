@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -10,9 +11,11 @@ from torch import Tensor
 
 from explorer.analysis.costs import is_large
 from explorer.analysis.questions import NUDGE, TILE, SteppedTensor, StepResult, TakeStep
+from explorer.layers.context import Context
 from explorer.spec.training import Training
+from explorer.training.added_losses import with_added_losses
 from explorer.training.loaded_model import LoadedModel, to_numpy
-from explorer.training.optimiser import Optimiser
+from explorer.training.optimiser import Gradient, Optimiser
 from explorer.training.probes.gradient import answer_loss, logits_for_gradients, norms_by_position
 from explorer.training.progress import counted
 
@@ -31,22 +34,23 @@ def take_step(loaded: LoadedModel, step: int, question: TakeStep) -> StepResult:
     parameters = {name: x for name, x in loaded.network.named_parameters() if x.requires_grad}
 
     @torch.no_grad()
-    def logits_now() -> Tensor:
+    def logits_now(context: Context | None = None) -> Tensor:
         with loaded.seeded_at(step):  # a user's layer draws the same numbers in every pass
-            return loaded.logits(batch)[0, question.answer] / temperature
+            return loaded.logits(batch, context)[0, question.answer] / temperature
+
+    def whole_loss_now() -> float:
+        context = replace(loaded.context(), losses={})
+        return float(with_added_losses(answer_loss(logits_now(context), right), context))
 
     # Forwards, and back. A decoder is given the true earlier answers, as it is in training.
     tensors: dict[str, Tensor] = {}
-    before = logits_for_gradients(loaded, batch, loaded.context(tensors, ".output"))
-    before = before[0, question.answer] / temperature
+    context = replace(loaded.context(tensors, ".output"), losses={})
+    before = logits_for_gradients(loaded, batch, context)[0, question.answer] / temperature
     loss = answer_loss(before, right)
+    whole_loss = with_added_losses(loss, context)
     streams = {name: tensors[f"{name}.output"] for name in spec.model.streams}
-    found = torch.autograd.grad(
-        loss, [*streams.values(), *parameters.values()], materialize_grads=True
-    )
-    arriving = {name: norms_by_position(x[0]) for name, x in zip(streams, found, strict=False)}
-    gradients = dict(zip(parameters, found[len(streams) :], strict=True))
-    del found
+    gradients, unused = _gradients(whole_loss, streams | parameters)
+    arriving = {name: norms_by_position(gradients.pop(name)[0]) for name in streams}
 
     # One weight, nudged.
     name = question.tensor if question.tensor in parameters else _steepest_tensor(gradients)
@@ -57,9 +61,7 @@ def take_step(loaded: LoadedModel, step: int, question: TakeStep) -> StepResult:
     tile = slice(top, top + TILE), slice(left, left + TILE)
     old, gradient = to_numpy(weights[tile]), to_numpy(_as_matrix(gradients[name])[tile])
     further = _FEW_FURTHER_NUDGES if is_large(spec.model, loaded.task.shape) else _FURTHER_NUDGES
-    nudged = _nudged_losses(
-        weights[chosen], (NUDGE, *further), lambda: float(answer_loss(logits_now(), right))
-    )
+    nudged = _nudged_losses(weights[chosen], (NUDGE, *further), whole_loss_now)
 
     # The update, and the answer afterwards.
     clipped_to = _share_after_clipping(list(gradients.values()), spec.training.clip)
@@ -67,6 +69,7 @@ def take_step(loaded: LoadedModel, step: int, question: TakeStep) -> StepResult:
         own: _stepped(x.detach(), gradients.pop(own), clipped_to, spec.training, rate)
         for own, x in parameters.items()
     }
+    stepped |= {own: x.detach() for own, x in parameters.items() if own in unused}  # no decay
     with _replaced(parameters, stepped):
         after = logits_now()
     update = to_numpy(_as_matrix(stepped[name])[tile]) - old
@@ -80,7 +83,16 @@ def take_step(loaded: LoadedModel, step: int, question: TakeStep) -> StepResult:
         temperature,
         clipped_to,
         sum(int(torch.count_nonzero(stepped[own] != x)) for own, x in parameters.items()),
+        (whole_loss - loss).item(),
     )
+
+
+def _gradients(loss: Tensor, tensors: dict[str, Tensor]) -> tuple[dict[str, Tensor], set[str]]:
+    """Of each tensor; and the names of those that the loss does not depend on, which get zeros."""
+    pieces = torch.autograd.grad(loss, list(tensors.values()), allow_unused=True)
+    found = dict(zip(tensors, pieces, strict=True))
+    unused = {name for name, piece in found.items() if piece is None}
+    return found | {name: torch.zeros_like(tensors[name]) for name in unused}, unused
 
 
 def _as_matrix(tensor: Tensor) -> Tensor:
@@ -129,7 +141,7 @@ def _stepped(
     stepped = weights.flatten().clone()
     pieces = (torch.split(whole, _AT_ONCE) for whole in (stepped, gradient.flatten()))
     for own, slope in zip(*pieces, strict=True):
-        Optimiser(own, training).update(slope * share, rate, done=0)
+        Optimiser(own, training).update(Gradient(slope * share), rate, done=0)
     return stepped.view_as(weights)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.drawing.picture import Picture, written
-from explorer.layers.own.spec import OwnLayerSpec, own_layers
+from explorer.layers.own.spec import OwnLayerSpec, own_cautions, own_layers
 from explorer.plugins.findings import Comparison
 from explorer.spec.model import Model
 from explorer.spec.shape import Shape
@@ -26,8 +26,7 @@ class OwnReport:
         own.sort(key=lambda x: (not x[1].fault, not x[1].comparison or x[1].comparison.agrees))
         if not own:
             return cls()
-        cautions = (said for layer, found in own for said in layer.remarks(found))
-        return cls(own[0][0], own[0][1].comparison, tuple(cautions))
+        return cls(own[0][0], own[0][1].comparison, tuple(own_cautions(model, shape)))
 
     @property
     def standing(self) -> str:

@@ -8,7 +8,7 @@ from explorer.analysis.frozen import Lock, locks_by_part
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import Flow
 from explorer.diagram.sketches import sketch_of
-from explorer.drawing.picture import Picture, usual_size
+from explorer.drawing.picture import WIDE_MODEL, Picture, usual_size
 from explorer.session.shown_example import ShownExample
 from explorer.spec import size
 from explorer.spec.explanation import INPUT, NamedTensor, Sketch
@@ -18,7 +18,6 @@ from explorer.spec.patches import PatchGrid
 from explorer.spec.shape import Shape
 
 STREAM = NamedTensor("output", "The stream")
-_WIDE = 256  # wider models have a few huge numbers, which would leave the rest of a map blank
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +118,7 @@ class Diagram:
         if head is not None:
             title += f", head {head + self.model.first_number}"
         followed = self.followed_row(part, before=about == INPUT)
-        has_outliers = self.model.width > _WIDE and about.scale == "signed"
+        has_outliers = self.model.width > WIDE_MODEL and about.scale == "signed"
         return Picture(
             values.reshape(len(values), -1),
             rows,

@@ -15,6 +15,7 @@ from explorer.spec.meanings import SPACE
 from explorer.tasks.task import CUE, SOURCE
 
 _LONG = 64  # columns
+WIDE_MODEL = 256  # wider ones have a few huge numbers, which would leave the rest of a map blank
 MOST_VECTOR_CELLS = 10_000  # a larger map is exported as an image
 NEED_NAMES = {SOURCE: "where the answer is", CUE: "also needed"}
 

@@ -8,7 +8,7 @@ import numpy as np
 from explorer.analysis.curves import curve_of
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import Embeddings, Example, HeadHabits, Positions, Vectors
-from explorer.drawing.picture import Picture, usual_size
+from explorer.drawing.picture import WIDE_MODEL, Picture, usual_size
 from explorer.drawing.plot import Plot, Series
 from explorer.drawing.theme import Shade
 from explorer.figures.maps import has_huge_vocabulary, head_label
@@ -24,7 +24,6 @@ POSITION_TITLES = {
     "rotary": "Rotary: one and the same query or key, turned by each position",
     "shaw": "Shaw: a learned vector for each distance, added to the key",
 }
-_WIDE = 256  # wider vectors have a few huge numbers, which would leave the rest of a map blank
 _MOST_HEADS = 8  # in the chart of biases
 
 
@@ -107,7 +106,7 @@ def distance_table(vectors: Floats) -> Picture:
 def _table(values: Floats, rows: Sequence[str], noun: str) -> Picture:
     return Picture(
         values, rows, (), noun, "dimension", scale="signed", colour="stream", legend=True,
-        stretch=True, most=usual_size(values) if values.shape[1] > _WIDE else 0,
+        stretch=True, most=usual_size(values) if values.shape[1] > WIDE_MODEL else 0,
     )  # fmt: skip
 
 

@@ -7,6 +7,7 @@ from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
 from explorer.drawing.picture import Picture
 from explorer.drawing.points import draw_points
+from explorer.figures.vectors import row_names
 from explorer.screens.descriptions.vectors import (
     describe_points,
     describe_positions,
@@ -16,7 +17,6 @@ from explorer.screens.illustration import Illustration
 from explorer.screens.map_panes import SIGNED, about_model
 from explorer.screens.page import SMALL
 from explorer.session.focus import Asker, NotShownError
-from explorer.session.frame import Frame
 from explorer.spec.scene import Pane
 
 
@@ -41,7 +41,7 @@ def positions(pane: Pane, asker: Asker) -> Illustration:
 def embeddings(pane: Pane, asker: Asker) -> Illustration:
     frame, runs = asker.focused(pane)
     found = asker.ask(frame, runs, Embeddings())
-    names = _names(frame)[: len(found.points)]
+    names = row_names(frame.task, Embeddings(), found)
     caption = f"2 of {found.table.shape[1]} directions, with {found.kept:.0%} of the variance"
 
     def draw(drawing: Drawing, box: Rect) -> None:
@@ -58,12 +58,9 @@ def embeddings(pane: Pane, asker: Asker) -> Illustration:
 def similarity(pane: Pane, asker: Asker) -> Illustration:
     """Where the answers are the first tokens, the others are only signs, and are left out."""
     frame, runs = asker.focused(pane)
-    cosines, names, answers = (
-        asker.ask(frame, runs, Embeddings()).similarity,
-        _names(frame),
-        frame.task.classes,
-    )
-    count = min(len(cosines), len(answers if names[: len(answers)] == list(answers) else names))
+    found, answers = asker.ask(frame, runs, Embeddings()), frame.task.classes
+    cosines, names = found.similarity, row_names(frame.task, Embeddings(), found)
+    count = len(answers if names[: len(answers)] == list(answers) else names)
     picture = Picture(
         cosines[:count, :count],
         names[:count],
@@ -79,7 +76,3 @@ def similarity(pane: Pane, asker: Asker) -> Illustration:
         darker=darker,
         describe=lambda: describe_similarity(picture),
     )
-
-
-def _names(frame: Frame) -> list[str]:
-    return [name for field in frame.task.fields for name in field]

@@ -31,10 +31,12 @@ def main() -> int:
     with signals_held() as received:
         workers = worker_count(most=4)
         first = WorkerProcess()  # loading torch takes longest
+        from explorer.files.plugins import PLUGINS
         from explorer.files.sources import Source
         from widgets.app import run_window
 
-        experiment, histories, _ = pickle.load(sys.stdin.buffer)
+        experiment, histories, definitions = pickle.load(sys.stdin.buffer)
+        PLUGINS.take_over(definitions)
         source = Source(Path(), experiment, histories, False, "", is_data=True)  # it has no file
         try:
             return run_window(source, [first], workers, None, received, shown=tell_caller)

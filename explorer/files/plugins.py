@@ -77,6 +77,7 @@ class Plugins:
         self.complaints: list[str] = []  # why a file's layers or tasks cannot be used
         self.renamed: dict[KindName, str] = {}  # the new name of each kind that was renamed
         self._revisions: dict[Definition, str] = {}
+        self._handed: list[Definition] = []  # by the Python process that opened this window
 
     @property
     def files(self) -> list[Path]:
@@ -108,13 +109,23 @@ class Plugins:
             _definitions(path, source)
         self.reload()
 
+    def take_over(self, definitions: Iterable[Definition]) -> None:
+        """Keep those of another process that no file here defines. Of two, the first counts."""
+        self._handed = [x for x in definitions if isinstance(x.code, bytes) or x.absence]
+        self._revisions |= {each: each.revision for each in self._handed}
+
     def reload(self) -> bool:
         """Read all plug-ins again, and return whether any kind has changed.
 
         A kind that has gone stays known, and says what is missing.
         """
         found, self.complaints = dict[KindName, Definition](), []
-        for definition in [*_definitions_in_this_process(), *self._definitions_in_files()]:
+        pickled = [each for each in self._handed if not each.absence]
+        for definition in [
+            *_definitions_in_this_process(),
+            *{(each.family, each.kind): each for each in reversed(pickled)}.values(),
+            *self._definitions_in_files(),
+        ]:
             name = definition.family, definition.kind
             first = found.setdefault(name, self._with_current_revision(definition))
             # One that is named may stand in for the folder's on purpose.
@@ -125,6 +136,7 @@ class Plugins:
                 said = f'{first.label} defines "{first.kind}" too, and comes first. Rename one.'
                 self.complaints.append(f"{definition.file}: {said}")
         before = {(f, k): x.definition for f, kinds in KINDS.items() for k, x in kinds.own.items()}
+        before = {(x.family, x.kind): x for x in self._handed if x.absence} | before
         fresh = [x for name, x in found.items() if name not in before or before[name].absence]
         for name, old in before.items():
             if name not in found:

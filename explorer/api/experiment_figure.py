@@ -38,7 +38,8 @@ def experiment_figure(experiment: Experiment, variant: str) -> Figure:
         parts = [_words(absence)]  # nor are its layers and its tokens known
     else:
         task = task_of(spec)
-        about = f"{spec.title}." if spec.own_model else f"{spec.title}. {task.explanation}"
+        name = "" if spec.title == title_of(experiment) else f"{spec.title}."
+        about = name if spec.own_model else f"{name} {task.explanation}"  # which is for the window
         shown = ShownExample(task, Selection().example_for(spec), None)
         parts = [_words(about), _example(shown), _models(race)]
     height = sum(own + _GAP for _, own in parts) - _GAP

@@ -43,7 +43,7 @@ def interrupts_held() -> Iterator[Stopped]:
 def hand_back(results: object, message: str) -> None:
     """After an interrupt: say the message and return in IPython, and raise anywhere else."""
     if not (shell := ipython()):
-        interrupt = KeyboardInterrupt(f"{message} This exception's `results` hold what there is.")
+        interrupt = KeyboardInterrupt(f"{message} Catch this to get its `.results`.")
         vars(interrupt)["results"] = results
         raise interrupt
 

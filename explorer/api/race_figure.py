@@ -23,6 +23,7 @@ _AXES = {"steps": "step", "multiply-adds": "multiply-adds", "seconds": "seconds"
 _ALONE, _AMONG_OTHERS = (720, 330), (450, 240)  # a chart's width and height
 _GAP, _LABEL_HEIGHT = 18, 19
 _MOST_ENDINGS = 3
+_COPYING_HELPS = ("accuracy", "whole", "loss", "character_loss", "train_accuracy", "train_loss")
 
 
 def race_figure(
@@ -128,7 +129,7 @@ def _caveats(frame: Frame, name: str) -> Iterator[str]:
             yield f"{_label(runs)} had not begun."
         elif not len(runs.curve(name)):
             yield f"{_label(runs)} does not have this measure."
-        elif name in ("accuracy", "loss") and accuracy_measure_for(spec) == "generated":
+        elif name in _COPYING_HELPS and accuracy_measure_for(spec) == "generated":
             yield f"{runs.model.name} can see the next token, and so can copy the answer."
         yield flaw_of(spec)
 

@@ -15,12 +15,14 @@ __all__ = [
     "Results",
     "Run",
     "Summary",
+    "Sweep",
     "add_loss",
     "layer",
     "load",
     "pretrained",
     "reward",
     "show",
+    "sweep",
     "task",
     "train",
 ]
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
     from explorer.api.figure import Figure
     from explorer.api.pretrained import Pretrained, PretrainedVision, pretrained
     from explorer.api.summary import Summary
+    from explorer.api.sweeps import Sweep, sweep
     from explorer.plugins.marks import add_loss, layer, reward, show, task
 else:
     _NAMES_BY_MODULE = {
@@ -38,6 +41,7 @@ else:
         "api.figure": ("Figure",),
         "api.pretrained": ("Pretrained", "PretrainedVision", "pretrained"),
         "api.summary": ("Summary",),
+        "api.sweeps": ("Sweep", "sweep"),
         "plugins.marks": ("add_loss", "layer", "reward", "show", "task"),
     }
 

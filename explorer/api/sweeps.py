@@ -31,6 +31,7 @@ from explorer.sweeps.cluster import address_of, run_on_cluster
 from explorer.sweeps.local import run_locally
 
 _EXAMPLE = '{"task.pairs": [2, 4, 8]}'
+_MOST_FAULTS = 6
 
 
 class Sweep(Drawable):
@@ -124,7 +125,7 @@ class Sweep(Drawable):
         grid = self._grid
         axes = " by ".join(f"{axis.path} = {', '.join(axis.labels)}" for axis in grid.axes)
         heading = f"<Sweep of {grid.experiment.title!r} over {axes}: {grid.total:,} runs>"
-        return "\n".join([heading, *self._unfinished(), *report.faults(grid)])
+        return "\n".join([heading, *self._unfinished(), *_faults(grid)])
 
 
 def sweep(
@@ -166,12 +167,17 @@ def sweep(
             run_on_cluster(grid, scheduler, update, _say, stopped)
     if cache.save_error:
         _say(f"The results could not be cached: {cache.save_error}")
-    _say(*report.cautions(grid), *report.faults(grid))
+    _say(*report.cautions(grid), *_faults(grid))
     swept = Sweep(grid, given)
     if stopped():
         done = f"{grid.done:,} of {grid.total:,} runs"
         hand_back(swept, f"Interrupted after {done}. The same call goes on from there.")
     return swept
+
+
+def _faults(grid: private.Sweep) -> list[str]:
+    """The table has them all."""
+    return report.first_few(report.faults(grid), _MOST_FAULTS)
 
 
 def _say(*lines: str) -> None:

@@ -20,7 +20,7 @@ from explorer.figures.sweeps import SweepFigure
 
 _CHART_WIDTH, _CHART_HEIGHT, _GAP, _TYPE = 680, 300, 14, 13
 _LEAST_WIDTH, _USUAL_WIDTH, _MOST_WIDTH = 560, 900, 2400
-_ROW, _AROUND_ROWS = 40, 66
+_AROUND_ROWS = 66
 
 
 class SweepPage:
@@ -28,7 +28,6 @@ class SweepPage:
 
     def __init__(self, figure: SweepFigure, *, has_chart: bool, has_maps: bool) -> None:
         self._plot = replace(figure.chart(), title="") if has_chart else None
-        self._has_variants = figure.has_variants
         self._pictures = [each.picture for each in figure.maps()] if has_maps else []
         width, height = _map_size(self._pictures) if has_maps else (0, 0)
         count = len(self._pictures)
@@ -42,20 +41,24 @@ class SweepPage:
         self.size = width, sum(self._heights) + 20 * (len(self._heights) - 1)
 
     def draw(self, drawing: Drawing, box: Rect) -> None:
-        parts: list[Draw] = [partial(self._draw_chart, self._plot)] if self._plot else []
+        parts: list[Draw] = [partial(_draw_chart, self._plot)] if self._plot else []
         if self._pictures:
             parts.append(partial(draw_grid, self._pictures, per_row=self._per_row))
         in_a_column(parts, self._heights)(drawing, box)
 
-    def _draw_chart(self, plot: Plot, drawing: Drawing, box: Rect) -> None:
-        """A model's variants have its colour, so a legend could not tell them apart."""
-        if self._has_variants:
-            draw_chart(plot, drawing, box)
-            return
-        entries = [Entry(series.name, series.colour) for series in plot.series]
-        draw_legend(entries, _TYPE, drawing, box)
-        below = box.adjusted(0, legend_height(entries, _TYPE, box.width) + 6, 0, 0)
-        draw_layers(drawing, ChartLayout(plot, below, drawing.style))
+
+def _draw_chart(plot: Plot, drawing: Drawing, box: Rect) -> None:
+    """A legend could not tell several dashed lines apart, so those are named at their ends."""
+    if sum(series.style == "dashed" for series in plot.series) > 1:
+        draw_chart(plot, drawing, box)
+        return
+    entries = [
+        Entry(f"dashed: {x.name}") if x.style == "dashed" else Entry(x.name, x.colour)
+        for x in plot.series
+    ]
+    draw_legend(entries, _TYPE, drawing, box)
+    below = box.adjusted(0, legend_height(entries, _TYPE, box.width) + 6, 0, 0)
+    draw_layers(drawing, ChartLayout(plot, below, drawing.style))
 
 
 def _map_size(pictures: Sequence[Picture]) -> tuple[int, int]:
@@ -65,4 +68,6 @@ def _map_size(pictures: Sequence[Picture]) -> tuple[int, int]:
     cells = len(first.columns) * (max(texts, widest(first.columns, _TYPE)) + 14)
     names = widest(first.rows, _TYPE, bold=True) + 10
     width = max(280, cells + names + (24 if first.row_title else 0), names / 0.3)
-    return math.ceil(width), len(first.rows) * _ROW + _AROUND_ROWS + (20 if first.title else 0)
+    return math.ceil(width), len(first.rows) * first.tallest + _AROUND_ROWS + (
+        20 if first.title else 0
+    )

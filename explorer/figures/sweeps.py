@@ -11,14 +11,16 @@ import numpy as np
 from explorer.analysis.curves import Curve, Reals
 from explorer.drawing.picture import Picture
 from explorer.drawing.plot import Plot, Series
+from explorer.drawing.text import width_of
 from explorer.sweeps import measures
 from explorer.sweeps.measures import SOLVE, Reading, number_text, reading_of
-from explorer.sweeps.report import cautions, faults
+from explorer.sweeps.report import cautions, first_few
 from explorer.sweeps.sweep import Cell, Sweep
 
 _LOG_RATIO = 30  # from this ratio of the largest to the smallest on, a scale is logarithmic
 _MOST_NAMED = 10  # more values than these get an axis of numbers
 _MOST_FAULTS = 2
+_ROW = 44  # the height of a row
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class _Line:
     values: Reals
     levels: Reals  # without any learning
     texts: list[str]
+    variant: str = ""
 
 
 def _text(reading: Reading, *, share: bool) -> str:
@@ -71,7 +74,7 @@ class SweepFigure:
         return f"{self.about.title} at {when}"
 
     def _model_line(self, name: str) -> _Line:
-        values, levels, texts = [], [], []
+        values, levels, texts, variant = [], [], [], ""
         for cell in self.sweep.cells:
             result = cell.result(name)
             absent = Reading(math.nan, "–" if cell.experiment else "refused")
@@ -79,7 +82,8 @@ class SweepFigure:
             values.append(reading.mean)
             levels.append(measures.level(result, self.measure) if result else math.nan)
             texts.append(_text(reading, share=self.about.share))
-        return _Line(name, np.array(values, dtype=np.float64), np.array(levels), texts)
+            variant = result.entrant.variant if result else variant
+        return _Line(name, np.array(values, dtype=np.float64), np.array(levels), texts, variant)
 
     @cached_property
     def _levels(self) -> list[_Line]:
@@ -90,7 +94,8 @@ class SweepFigure:
             if known.any() and not any(
                 np.allclose(x.values[known], model.levels[known]) for x in found
             ):
-                name = measures.level_name(self.measure) + (f": {model.name}" if found else "")
+                whose = f" ({model.variant or model.name})" if found else ""
+                name = measures.level_name(self.measure) + whose
                 texts = [number_text(x, self.measure) if x >= 0 else "" for x in model.levels]
                 found.append(_Line(name, model.levels, model.levels, texts))
         return found
@@ -149,6 +154,8 @@ class SweepFigure:
             texts=np.reshape([line.texts for line in lines], shape).tolist(),
             legend=True,
             stretch=True,
+            # The rows' title is a path, which stands on its side and may be long.
+            tallest=max(_ROW, math.ceil((width_of(row_title, 12) - _ROW) / len(rows))),
         )
 
     def maps(self) -> list[Map]:
@@ -167,10 +174,6 @@ class SweepFigure:
     def suits_a_chart(self) -> bool:
         """Lines between names would suggest an order that they have not."""
         return len(self.sweep.axes) == 1 and self.sweep.axes[0].is_of_numbers
-
-    @property
-    def has_variants(self) -> bool:
-        return any(result.entrant.variant for result in self.sweep.results)
 
     def chart(self) -> Plot:
         """Of a sweep of one setting."""
@@ -206,7 +209,8 @@ class SweepFigure:
             share=self.about.share,
             log_x=not is_named and _spans_decades(x),
             log_y=self._is_log,
-            key="dashed: variants" if self.has_variants else "",
+            from_zero=self.measure != "character_loss",  # which stays far above it
+            key="dashed: variants" if any(line.variant for line in self._models) else "",
             note=absent if sweep.finished else "No results yet.",
         )
 
@@ -229,10 +233,12 @@ class SweepFigure:
             notes += self._scale_notes()
         if any(measures.is_starred(result, name) for result in sweep.results):
             notes.append(measures.star_note(name))
-        found = faults(sweep)
-        notes += [*cautions(sweep), *found[:_MOST_FAULTS]]
-        if len(found) > _MOST_FAULTS:
-            notes.append(f"And {len(found) - _MOST_FAULTS:,} more.")
+        if name != SOLVE and any(" of " in text for line in self._models for text in line.texts):
+            notes.append("A count of seeds means that the others ended early.")
+        if name in measures.PER_TOKEN and measures.has_mixed_tokens(sweep):
+            notes.append("The tokens differ, so compare the loss per character instead.")
+        errors = [f"{cell.label}: {cell.error}" for cell in sweep.cells if cell.error]
+        notes += [*cautions(sweep), *first_few(errors, _MOST_FAULTS)]
         return notes
 
     def _scale_notes(self) -> list[str]:

@@ -32,9 +32,10 @@ _OF_THE_RUN = {
 _ALWAYS = ("accuracy", SOLVE, "loss", "parameters")
 _ACCURACIES = ("accuracy", "generated", "forced", "final", "train_accuracy")
 _LOSSES = ("loss", "train_loss")
+PER_TOKEN = (*_LOSSES, "accuracy", "train_accuracy")
 _HIGHER_IS_BETTER = (*_ACCURACIES, "whole", "old_accuracy", "reward", "preferred")
 _LOWER_IS_BETTER = (*_LOSSES, "character_loss", "old_loss", SOLVE, "seconds")
-_FLATTERED = (*_LOSSES, "accuracy", "train_accuracy", "whole", SOLVE)  # if a model sees ahead
+_FLATTERED = (*PER_TOKEN, "character_loss", "whole", SOLVE)  # if a model sees ahead
 
 
 def is_of_a_part(name: str) -> bool:
@@ -59,9 +60,16 @@ def leading_measures(sweep: Sweep) -> list[str]:
     """What is shown unless something else is asked for. The first says most."""
     results = sweep.results
     has_answers = any(isinstance(task_of(result.entrant.task), Pairs) for result in results)
-    special = (*SAMPLE_MEASURES, "whole") if has_answers else SAMPLE_MEASURES
+    special: tuple[str, ...] = (*SAMPLE_MEASURES, "whole") if has_answers else SAMPLE_MEASURES
+    if has_mixed_tokens(sweep):
+        special = (*special, "character_loss")
     measured = _measured(sweep)
     return [*(name for name in special if name in measured), "accuracy", SOLVE]
+
+
+def has_mixed_tokens(sweep: Sweep) -> bool:
+    """Whether its texts are cut in several ways, so that scores for each token do not compare."""
+    return len({x.baselines.chance for x in sweep.results if task_of(x.entrant.task).writes}) > 1
 
 
 def _measured(sweep: Sweep) -> dict[str, float]:
@@ -146,6 +154,9 @@ def reading_of(result: Result, name: str) -> Reading:
         if "finished" in statuses:
             if name == "accuracy" and result.generated:  # on a text, which has no right sequel
                 return Reading(math.nan, "peeks*")
+            tested = result.outcomes[0].tests.get(name.partition(":")[2])
+            if name.startswith((TEST, TEST_NEW)) and tested and tested.cannot_run:
+                return Reading(math.nan, "cannot run")
             return Reading(math.nan, "never" if name == SOLVE else "–")
         return Reading(math.nan, statuses[0] if statuses else "")
     mean = fmean(values)

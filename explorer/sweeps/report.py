@@ -65,6 +65,11 @@ def faults(sweep: Sweep) -> list[str]:
     return found
 
 
+def first_few(lines: Sequence[str], most: int) -> list[str]:
+    rest = [f"And {len(lines) - most:,} more."] if len(lines) > most else []
+    return [*lines[:most], *rest]
+
+
 def cautions(sweep: Sweep) -> list[str]:
     """What a reader of the results could not tell from them."""
     outcomes = (outcome for result in sweep.results for outcome in result.outcomes)

@@ -54,7 +54,9 @@ def test_the_public_names_are_these_and_importing_them_is_put_off(tmp_path):
         "Pretrained",
         "PretrainedVision",
         "Summary",
+        "Sweep",
         "pretrained",
+        "sweep",
     }
     assert all(callable(getattr(explorer, name)) for name in explorer.__all__)
     code = "before = set(sys.modules); import explorer; print(*set(sys.modules) - before)"

@@ -102,10 +102,13 @@ def test_a_worker_with_other_code_trains_nothing(experiment):
 
 
 @needs_dask
-def test_a_plugin_travels_to_a_worker_that_has_never_seen_its_file(experiment, dask, tmp_path):
+def test_a_plugin_travels_to_a_worker_that_has_never_seen_its_file(
+    experiment, dask, tmp_path, monkeypatch
+):
     scheduler = dask("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")
     dask("worker", "--scheduler-file", "scheduler.json", "--no-nanny", "--local-directory", ".")
-    (path := tmp_path / "mine.py").write_text(sources.layer() + sources.task("return x, x"))
+    source = sources.layer() + sources.task("return x, x")
+    (path := tmp_path / "mine.py").write_text(source)
     PLUGINS.begin([path])
     path.unlink()
     models = [{"layers": [{"kind": "mine"}]}]
@@ -117,3 +120,13 @@ def test_a_plugin_travels_to_a_worker_that_has_never_seen_its_file(experiment, d
         cell.results[0].outcomes for cell in local.cells
     ]
     assert not any(cell.error for cell in remote.cells)
+
+    # Python takes the user's own client, and leaves it open.
+    monkeypatch.setenv("ATTENTION_EXPLORER_HOME", str(tmp_path))
+    path.write_text(source)  # which it reads again, as `train` does
+    with Client(address_of(scheduler, tmp_path), set_as_default=False) as client:
+        swept = explorer.sweep(explorer.Experiment(own), {"task.length": [3, 4]}, scheduler=client)
+        assert client.submit(abs, -1).result() == 1
+    assert swept.table()["loss"] == [x for each in local.results for x in each.values("loss")]
+    with pytest.raises(BadInputError, match="closed"):
+        explorer.sweep("parity", {"task.length": [3]}, scheduler=client)

@@ -106,3 +106,13 @@ def test_a_slight_difference_gets_a_slight_shade(experiment):
     sweep = filled(experiment, [RATES], measured)
     for name in ("loss", "old_loss", "reward"):
         assert 0 < np.ptp(SweepFigure(sweep, name).maps()[0].picture.shades) < 0.02
+
+
+def test_a_text_that_is_cut_in_several_ways_is_compared_by_its_characters(experiment):
+    text = experiment.but(
+        task={"kind": "text", "corpus": "stories"}, models=[{"layers": [{"kind": "gru"}]}]
+    )
+    measured = {"accuracy": 0.5, "loss": 2.0, "character_loss": 1.0}
+    sweep = filled(text, [Axis("task.tokens", ("characters", "words"))], lambda job: measured)
+    assert measures.measures_of(sweep)[0] == "character_loss"
+    assert "The tokens differ" in " ".join(SweepFigure(sweep, "loss").notes())

@@ -19,6 +19,7 @@ from explorer.api.experiment_figure import experiment_figure, title_of
 from explorer.api.figure import Drawable, Figure
 from explorer.api.frames import frame_of_race
 from explorer.api.interrupts import hand_back, interrupts_held
+from explorer.api.plugin_files import load_plugins
 from explorer.api.progress import progress_bar
 from explorer.api.race_figure import race_figure
 from explorer.api.run import Run
@@ -236,12 +237,14 @@ def load(
     text: bool = False,
     answers: bool = False,
     shape: str | Sequence[int] = "",
+    plugins: Sequence[str | PathLike[str]] = (),
 ) -> Experiment:
     """A lesson by its name, an experiment (.toml, or a dict), a recording (.attx), or data.
 
     The other arguments say how a data file is read: its columns and its sheet, each by name or by
     number from 1; or that it is a `text`, all of it or the column `input`; or that its rows are
     prompts and `answers`, or pictures of a `shape`. A folder is read as pictures.
+    `plugins` are files with layers, tasks or rewards, beside those in the plug-in folder.
     """
     rule = "an experiment is given by a lesson's name, a path or a dict"
     expect(lesson_or_path, str | PathLike | Mapping, rule)
@@ -252,7 +255,7 @@ def load(
     chosen = options_to_settings(
         inputs, str(target), str(sheet), text=text, answers=answers, shape=written
     )
-    PLUGINS.reload()
+    load_plugins(plugins)
     if isinstance(lesson_or_path, Mapping):
         if chosen:
             raise BadInputError(

@@ -15,6 +15,7 @@ from explorer.api.arguments import expect
 from explorer.api.instruments import Instruments
 from explorer.api.pictures import tokens_given
 from explorer.api.progress import download_bar
+from explorer.api.token_numbers import are_numbers, token_numbers
 from explorer.commands.download import fetch
 from explorer.hub.catalogue import resolve_typed_name
 from explorer.hub.folders import find_model, how_to_get
@@ -173,7 +174,12 @@ class Pretrained(_Published):
         return other
 
     def _tokens(self, example: Any, start: bool | None = None) -> Ints:
-        ids = self.ids(example, start or False)
+        if are_numbers(example):
+            expect(start, int | np.bool_ | None, "start is True or False")
+            given = token_numbers(example, len(self._task.classes))[:, 0].tolist()
+            ids = [self._task.start, *given] if start and not self._task.chat else given
+        else:
+            ids = self.ids(example, start or False)
         if not ids:
             raise BadInputError("The text is empty. Give some, or start=True.")
         if len(ids) > self._task.length:

@@ -18,6 +18,7 @@ from explorer.api.frames import frame_of_run
 from explorer.api.instruments import Instruments
 from explorer.api.pictures import tokens_given
 from explorer.api.race_figure import race_figure
+from explorer.api.token_numbers import are_numbers, token_numbers
 from explorer.api.training_views import TrainingViews
 from explorer.engine.race import RacedRun, reach, start_of
 from explorer.export.published import export_model
@@ -223,8 +224,11 @@ class Run(Instruments, TrainingViews, Drawable):
             raise BadInputError("start= is for a published model. A run reads as it was trained.")
         if isinstance(self._task, PictureTask):
             return tokens_given(self._task, example)
-        expect(example, str, f'an example is one string, such as "{self.example()[:80]}"')
-        tokens = self._task.parse(example)
+        if self._task.writes and are_numbers(example):  # elsewhere, tokens may be named 1, 2, 3
+            tokens = token_numbers(example, self._task.shape.vocabulary[0])
+        else:
+            expect(example, str, f'an example is one string, such as "{self.example()[:80]}"')
+            tokens = self._task.parse(example)
         length, answers = len(tokens), self._task.answer_count(len(tokens))
         if reason := cannot_take(self._spec.model, self._spec.task, length, answers):
             raise BadInputError(f"{self.model} cannot run on this example: {reason}.")

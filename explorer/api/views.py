@@ -1,5 +1,6 @@
 """The Network and Write views and the Embeddings page, for runs and published models."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,11 +15,13 @@ from explorer.api.answers.viewed import Viewed
 from explorer.api.arguments import expect, index_among, plain
 from explorer.api.frames import frame_of_run
 from explorer.api.heads import head_given
+from explorer.api.token_numbers import are_numbers, token_numbers
 from explorer.api.trained import Trained
 from explorer.figures import vectors
 from explorer.figures.maps import has_huge_vocabulary
 from explorer.session.shown_example import ShownExample
 from explorer.session.writing import ShownWriting, Writing
+from explorer.spec import limits
 from explorer.spec.problems import BadInputError
 from explorer.tasks.language import as_language
 
@@ -49,7 +52,7 @@ class Views(Trained):
         silenced = (self._spec.intervention_at(self._step) + self._intervention).silenced
         return NetworkDiagram(self._viewed(shown), opened, silenced)
 
-    def embeddings(self, text: str | None = None) -> VectorTable | FirstFilters:
+    def embeddings(self, text: Any = None) -> VectorTable | FirstFilters:
         """Each token's vector: of a published vocabulary, the text's. On pictures, the filters."""
         task, model = self._task, self._spec.model
         takes_text = has_huge_vocabulary(task) and not task.shape.grid
@@ -58,7 +61,10 @@ class Views(Trained):
         if task.shape.grid:
             return FirstFilters(self._viewed())
         question = Embeddings()
-        if takes_text:
+        if takes_text and are_numbers(text):
+            numbers = token_numbers(text, len(task.classes))[: limits.DRAWN_VOCABULARY, 0]
+            question = Embeddings(tokens=tuple(dict.fromkeys(numbers.tolist())))
+        elif takes_text:
             rule = f"of {len(task.classes):,} tokens, embeddings takes those in a text"
             expect(text, str, f'{rule}, such as " one two red green"')
             example = example_of(task.parse(text or ""))
@@ -94,11 +100,26 @@ class Views(Trained):
         top_k: int | None = None,
         *,
         top_p: float = 1.0,
+        written: Sequence[int] | None = None,
+        token: int | None = None,
     ) -> NextTokenOdds:
-        """The chance with which `write` would draw each token after the prompt."""
+        """The chance with which `write` would draw each token after the prompt.
+
+        `written` has the numbers of tokens that follow the prompt. It looks from the last of all,
+        unless `token` is another's position.
+        """
         given = {"prompt": prompt, "temperature": temperature, "top_k": top_k, "top_p": top_p}
         checked = write_question(self._task.spec, **plain(given))
-        text = ShownWriting(as_language(self._task), Writing(checked.prompt, checked.sampling))
+        task, writing = as_language(self._task), Writing(checked.prompt, checked.sampling)
+        writing = replace(writing, names=task.classes)
+        if written is not None:
+            numbers = token_numbers(written, len(task.classes), limits.WRITTEN_TOKENS)
+            writing = replace(writing, written=tuple(numbers[:, 0].tolist()))
+        text = ShownWriting(task, writing)
+        if token is not None:
+            text = ShownWriting(
+                task, text.looking_at(index_among(token, len(text.tokens), "token"))
+            )
         return NextTokenOdds(self._viewed(), text)
 
     def _viewed(self, shown: ShownExample | None = None, history: History | None = None) -> Viewed:

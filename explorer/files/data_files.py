@@ -236,8 +236,14 @@ def without_reading_notes(settings: Settings) -> Settings:
     return {key: value for key, value in settings.items() if key != "reading_notes"}
 
 
-def with_paths_from(folder: Path, experiment: Experiment) -> Experiment:
-    """As a file in this folder holds it: with contents only where their own file has gone."""
+def with_paths_from(folder: Path | None, experiment: Experiment) -> Experiment:
+    """As a file in this folder holds it: with contents only where their own file has gone.
+
+    Without a folder, its paths stay absolute.
+    """
+
+    def seen(path: Path) -> Path:
+        return path if folder is None else relative_path_from(folder, path)
 
     def refer(settings: Settings) -> Settings:
         settings = without_reading_notes(settings)
@@ -245,21 +251,17 @@ def with_paths_from(folder: Path, experiment: Experiment) -> Experiment:
         if not path.is_absolute():
             return settings
         if not os.path.exists(path):
-            return settings | {"file": explicit_path_text(relative_path_from(folder, path))}
+            return settings | {"file": explicit_path_text(seen(path))}
         unread = {key: x for key, x in settings.items() if key not in ("contents", "read_as")}
         if suffix_of(path.name) in WORKBOOK_SUFFIXES and unread.get("layout") == "json":
             del unread["layout"]  # which only says how its sheet is held in memory
-        return unread | {"file": relative_path_from(folder, path).as_posix()}
+        return unread | {"file": seen(path).as_posix()}
 
     def beside(name: str) -> str:
-        return (
-            explicit_path_text(relative_path_from(folder, Path(name)))
-            if os.path.isabs(name)
-            else name
-        )
+        return explicit_path_text(seen(Path(name))) if os.path.isabs(name) else name
 
     def relative(file: str) -> str:
-        return relative_path_from(folder, Path(file)).as_posix() if os.path.isabs(file) else file
+        return seen(Path(file)).as_posix() if os.path.isabs(file) else file
 
     experiment = change_each_picture(experiment, lambda own: own.but(image=relative(own.image)))
     return change_each_start_path(

@@ -134,7 +134,7 @@ def before_and_after(
 ) -> list[BeforeAndAfter]:
     """As far as they are written. Raises `NotShownError` while none is."""
     rows, waiting = list[BeforeAndAfter](), ""
-    for question in _comparing_questions(frame, as_language(runs.task)):
+    for question in comparing_questions(frame, as_language(runs.task)):
         try:
             rows += _compared(frame, runs, requests, question)
         except NotShownError as error:  # the others are still to be asked for
@@ -159,7 +159,7 @@ def _compared(
     ]
 
 
-def _comparing_questions(frame: Frame, task: Language[TaskSpec]) -> list[Write]:
+def comparing_questions(frame: Frame, task: Language[TaskSpec]) -> list[Write]:
     """On held-out prompts, unless one is typed."""
     writing = frame.selection.writing
     random = np.random.default_rng([_COMPARING_STREAM, writing.seed])

@@ -14,7 +14,7 @@ from widgets.kit.menus import MenuAction
 NOT_WHILE_PRESENTING = (
     "undo", "redo", "reset", "new", "open", "save", "save_as", "save_recording", "save_lesson",
     "save_student", "save_answer", "branch", "votes", "paste", "quit", "mark",
-    "new_class", "open_pictures",
+    "new_class", "open_pictures", "python",
 )  # fmt: skip
 ONLY_WHILE_PRESENTING = ("blank", "pen", "wipe", "spotlight")
 
@@ -60,6 +60,7 @@ _COMMANDS = {
     "new": ("New experiment", "Ctrl+N"),
     "open": ("Open…", "Ctrl+O"),
     "open_pictures": ("Open a folder of pictures…", ""),
+    "python": ("Copy as Python", "Ctrl+Shift+C"),
     "paste": ("Paste a text or a table…", "Ctrl+V"),
     "save": ("Save", "Ctrl+S"),
     "save_as": ("Save as…", "Ctrl+Shift+S"),

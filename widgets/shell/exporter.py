@@ -24,6 +24,7 @@ from explorer.spec.scene import Scene
 from widgets.export.figures import FORMATS, figure_of, image_of
 from widgets.kit.menus import add_menu_item
 from widgets.shell.files import Files
+from widgets.shell.python_copy import COPIED, copy_as_python
 from widgets.shell.save_dialog import ask_to_save
 from widgets.shell.summary_export import add_summary_menu
 from widgets.shell.tuned_export import add_tuned_model_items
@@ -33,6 +34,7 @@ from widgets.views.main_area.area import MainArea
 
 _Folder = tempfile.TemporaryDirectory[str]
 _MOST_WARNINGS = 3
+_PYTHON_TIP = "The few lines that give the same numbers in a notebook"
 
 
 class Exporter(QObject):
@@ -63,6 +65,7 @@ class Exporter(QObject):
             tip="Right-click a chart or a card to export it alone",
         )
         add_menu_item(menu, "Copy this view", partial(self.copy_figure, self.main_area))
+        add_menu_item(menu, "Copy as Python", self.copy_python, tip=_PYTHON_TIP)
         if trained := not self.session.task.spec.own_model:
             animation = partial(self.render, ".gif", "Animation")
             add_menu_item(menu, "This view over training, as a GIF…", animation, enabled=free)
@@ -89,6 +92,8 @@ class Exporter(QObject):
             menu = QMenu(self.window)
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             add_menu_item(menu, "Copy this figure", partial(self.copy_figure, widget))
+            card = None if widget is self.main_area else widget
+            add_menu_item(menu, "Copy as Python", partial(self.copy_python, card), tip=_PYTHON_TIP)
             add_menu_item(menu, "Save this figure…", partial(self.save_figure, widget))
             menu.addActions(widget.actions())  # those of a model's card
             menu.popup(at)
@@ -108,6 +113,9 @@ class Exporter(QObject):
         if self._is_drawn():
             QApplication.clipboard().setImage(image_of(widget))
             self.files.notice.tell("Copied.")
+
+    def copy_python(self, card: QWidget | None = None) -> None:
+        self.files.attempt(partial(copy_as_python, self.main_area, card), COPIED)
 
     def save_figure(self, widget: QWidget) -> None:
         if not self._is_drawn():

@@ -17,7 +17,7 @@ _MENUS = {
         "new", "open", "open_pictures", "recent", "unsaved", "", "save", "save_as",
         "save_recording", "save_lesson", "", "save_student", "export", "plugins", "", "quit",
     ),
-    "&Edit": ("undo", "redo", "", "paste", "", "another"),
+    "&Edit": ("undo", "redo", "", "python", "paste", "", "another"),
     "&Training": (
         "play", "step", "reset", "", "earlier", "later", "", "branch", "tune", "reward", "votes",
     ),

@@ -176,6 +176,7 @@ class Window(QMainWindow):
             "new": files.new,
             "open": files.choose_and_open,
             "open_pictures": files.photos.choose_folder,
+            "python": lambda: self.exporter.copy_python(),
             "paste": files.paste,
             "save": files.save,
             "save_as": files.save_as,

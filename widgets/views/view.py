@@ -6,6 +6,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from explorer.as_python.on_show import OnShow
 from explorer.export.summary.table import SummaryTable
 from explorer.figures.maps import block_of, has_blocks
 from explorer.session.frame import Frame, ProbeRequests
@@ -47,6 +48,10 @@ class View(QWidget):
     def capture(self) -> dict[str, Any]:
         """The inverse of `enter`: the fields of a scene that looks like this."""
         return {}
+
+    def on_show(self, frame: Frame, card: QWidget | None) -> OnShow:
+        """Its own switches, for Copy as Python: of one of its cards, or else of all of it."""
+        return OnShow(self.session.view)
 
     def summary(self, frame: Frame) -> SummaryTable:
         """The table to hand in. Raises `BadInputError` if there is none yet."""

@@ -23,6 +23,7 @@ from explorer.drawing.picture_wall import draw_wall
 from explorer.figures import maps
 from explorer.figures.heads import coarse
 from explorer.figures.on_pictures import attention_on_picture, scale_of_heads
+from explorer.session.picked_cell import MapAxes
 from explorer.session.shown_example import ShownExample
 from explorer.spec.model import HeadName, in_decoder
 from explorer.spec.problems import BadInputError
@@ -38,15 +39,20 @@ class Attention(dict[str, Floats], Drawable):
         self._result, self._subject = result, subject
         self.tokens: list[str] = subject.shown.names
 
-    def ranked(self, query: int, key: int) -> Table:
-        """The heads by their weight on one cell, from the greatest down. Both are positions."""
-        model = self._subject.model
-        layers = list(self._counts())
-        if model.decoder:  # only maps with the same axes can be compared
-            layers = [x for x in layers if model.named_layers[x].reads_encoder] or layers[-1:]
-        _, queries, keys = self[layers[0]].shape
+    def ranked(self, query: int, key: int, layer: str | None = None) -> Table:
+        """The heads by their weight on one cell, from the greatest down. Both are positions.
+
+        Only maps with the same axes can be compared. These are the `layer`'s, if one is given.
+        """
+        model, shown, layers = self._subject.model, self._subject.shown, list(self._counts())
+        usual = layers[0]
+        if model.decoder:
+            usual = next((x for x in layers if model.named_layers[x].reads_encoder), layers[-1])
+        layer = usual if layer is None else layer_among(model, layer, self._counts())
+        _, queries, keys = self[layer].shape
         cell = index_among(query, queries, "query"), index_among(key, keys, "key")
-        alike = {name: self[name] for name in layers if self[name].shape[1:] == (queries, keys)}
+        axes = MapAxes.of(shown, model, layer)
+        alike = {name: self[name] for name in layers if MapAxes.of(shown, model, name) == axes}
         if not (ranking := heads_by_weight(alike, *cell)):
             raise BadInputError(f"Query {cell[0]} cannot see key {cell[1]}. Choose an earlier key.")
         return Table.of_rows(head_columns(model, head) | {"weight": x} for head, x in ranking)

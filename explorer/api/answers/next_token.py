@@ -63,7 +63,7 @@ class NextTokenOdds(Numbers):
         bars = partial(
             draw_chances, self.classes, self.logits, sampling, _TYPE_SIZE, colour=model.colour
         )
-        title = f"What comes after “{text.names[-1]}”?"
+        title = f"What comes after “{text.names[text.chosen]}”?"
         draw, note = in_a_column([prompt, bars], heights), " ".join(filter(None, notes))
         return self._subject.figure(draw, title, _WIDTH, sum(heights) + 20, note)
 

@@ -3,9 +3,12 @@
 import math
 from typing import Any
 
+from PySide6.QtWidgets import QWidget
+
 from explorer.analysis import costs
 from explorer.analysis.frozen import locks_by_part
 from explorer.analysis.questions import Stopwatch
+from explorer.as_python.on_show import OnShow
 from explorer.drawing.plot import Plot, Series, short
 from explorer.engine.messages import Probe
 from explorer.figures.costs import KEPT_UNIT, LENGTH, UNITS, WIDTH, CostedRace, extent_of
@@ -114,6 +117,10 @@ class CostView(View):
         if self.quantity.value == "kept":
             return {"page": "cache"}
         return {"page": "thousand" if self.length.value == self.breadth.value == 1000 else ""}
+
+    def on_show(self, frame: Frame, card: QWidget | None) -> OnShow:
+        sizes = {"length": self.length.value, "width": self.breadth.value}
+        return OnShow("cost", measures=[self.quantity.value], **sizes)
 
     def _race(self, frame: Frame) -> CostedRace:
         entrants = [runs.entrant for runs in frame.models]

@@ -112,7 +112,7 @@ class StepPage(QWidget):
         self.tensors = Dropdown("Tensor", most_characters=40)
         self.tensors.chosen.connect(self._choose_tensor)
         self.tensor = ""  # the one that was asked for, which a model may lack
-        self._weight: tuple[int, int] | None = None
+        self.weight: tuple[int, int] | None = None
         self.canvas = StepCanvas()
         self.canvas.weight_chosen.connect(self._choose_weight)
         self.note, self.hint = Label("", "warn", wrap=True), Label("", "small", wrap=True)
@@ -131,24 +131,24 @@ class StepPage(QWidget):
 
     def open_at(self, stage: str, tensor: str) -> None:
         self.stages.mark(stage if stage in STEP_STAGES else "error")
-        self.tensor, self._weight = tensor, None
+        self.tensor, self.weight = tensor, None
 
-    def _question(self, frame: Frame) -> TakeStep | None:
+    def question(self, frame: Frame) -> TakeStep | None:
         if not frame.selected or why_no_step(frame, frame.selected):
             return None
-        return step_question(frame, frame.selected, self.tensor, self._weight)
+        return step_question(frame, frame.selected, self.tensor, self.weight)
 
     def probe_requests(self, frame: Frame) -> ProbeRequests:
         requests = ProbeRequests()
         if (runs := frame.selected) and learns_from_reward(runs):
             with suppress(NotShownError):
                 shown_group(frame, runs, requests)
-        elif runs and (question := self._question(frame)):
+        elif runs and (question := self.question(frame)):
             requests.add(frame, runs, question, step_passes(frame, runs))
         return requests
 
     def show_frame(self, frame: Frame) -> None:
-        runs, question, stage = frame.selected, self._question(frame), self.stages.value
+        runs, question, stage = frame.selected, self.question(frame), self.stages.value
         result = frame.answer(runs, question) if runs and question else None
         self.note.show_text(stopped_note(runs) if runs else "")
         self.onward.show_text(f"Next: {STEP_STAGES[self._next_stage].lower()}")
@@ -212,9 +212,9 @@ class StepPage(QWidget):
         self.session.select(token=position)
 
     def _choose_tensor(self, name: str) -> None:
-        self.tensor, self._weight = name, None
+        self.tensor, self.weight = name, None
         self.changed.emit()
 
     def _choose_weight(self, row: int, column: int) -> None:
-        self.tensor, self._weight = self.tensors.value, (row, column)
+        self.tensor, self.weight = self.tensors.value, (row, column)
         self.changed.emit()

@@ -1,9 +1,11 @@
 """What a gradient is, on one example; and its size by layer and by distance."""
 
+from dataclasses import replace
 from typing import Any
 
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from explorer.as_python.on_show import OnShow
 from explorer.figures.group import learns_from_reward
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.session import Session
@@ -47,6 +49,16 @@ class GradientsView(View):
             return {"page": "norms"}
         tensor = self.step.tensor if self.step.tensor in self.step.tensors.options else ""
         return {"page": "step", "stage": self.step.stages.value, "tensor": tensor}
+
+    def on_show(self, frame: Frame, card: QWidget | None) -> OnShow:
+        if self.page is self.norms:
+            return OnShow("gradients", "norms")
+        question = self.step.question(frame)
+        result = frame.answer(frame.selected, question) if frame.selected and question else None
+        on_show = OnShow("gradients", "step", stage=self.step.stages.value)
+        if result and (self.step.tensor or self.step.weight):  # a model may lack what was chosen
+            return replace(on_show, tensor=result.tensor.name, weight=result.tensor.chosen)
+        return on_show
 
     def probe_requests(self, frame: Frame) -> ProbeRequests:
         return self.page.probe_requests(frame)

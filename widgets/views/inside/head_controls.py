@@ -7,6 +7,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from explorer.analysis.questions import ExampleResult, Head
+from explorer.as_python.on_show import OnShow
 from explorer.figures import maps
 from explorer.figures.heads import role_name
 from explorer.session.frame import Frame
@@ -79,6 +80,9 @@ class HeadControls(Page):
 
     def open_at(self, name: str, stage: str) -> None:
         self.form.mark(name)
+
+    def on_show(self, card: QWidget | None) -> OnShow:
+        return OnShow("inside", self.name, "all" if card is self.all else "")
 
     @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from explorer.analysis.questions import Flow, FollowExample, SplitLogit
+from explorer.as_python.on_show import OnShow
 from explorer.figures import maps
 from explorer.figures.lens import LENS_TITLE, draw_terms, lens_picture, terms_title
 from explorer.session.frame import Frame
@@ -55,6 +56,10 @@ class LensAndTerms(Page):
         left = TitledCard(LENS_TITLE, (lens, 1), self.about_map)
         self.right = TitledCard("", (self.bars, 1), self.about_bars)
         self.setLayout(row((left, 6), (self.right, 5), spacing=8))
+
+    def on_show(self, card: QWidget | None) -> OnShow:
+        part = "contributions" if card is self.right else "lens"
+        return OnShow("inside", self.name, part if card else "")
 
     def _asked(self, frame: Frame, runs: ModelRuns) -> tuple[FollowExample, SplitLogit]:
         example, answer, own = frame.example, frame.shown.answer_index, frame.intervention(runs)

@@ -2,10 +2,11 @@
 
 from typing import Literal
 
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import ExampleResult, Inside
+from explorer.as_python.on_show import OnShow
 from explorer.figures.layers import numbers_picture, trace_of, with_usual_shades
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
@@ -56,6 +57,11 @@ class MathsPage(Page):
     def capture(self) -> dict[str, str]:
         shows_stage = self.arithmetic and self.stages.value in self.arithmetic.stages
         return {"page": self.name, "stage": self.stages.value if shows_stage else ""}
+
+    def on_show(self, card: QWidget | None) -> OnShow:
+        is_wanted = card in (None, self.weights.left) and self.weights.editor.isVisibleTo(self)
+        tensor = self.weights.tabs.value if is_wanted else ""
+        return OnShow("inside", self.name, stage=self.capture()["stage"], tensor=tensor)
 
     @property
     def chooses(self) -> Literal["layer"]:

@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from explorer.analysis.questions import Question
+from explorer.as_python.on_show import OnShow
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
@@ -32,6 +33,9 @@ class Page(QWidget):
 
     def capture(self) -> dict[str, str]:
         return {"page": self.name}
+
+    def on_show(self, card: QWidget | None) -> OnShow:
+        return OnShow("inside", self.name)
 
     @property
     def chooses(self) -> Literal["", "head", "layer"]:

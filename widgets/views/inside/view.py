@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from explorer.as_python.on_show import OnShow
 from explorer.figures import maps
 from explorer.figures.plots import NO_MODELS
 from explorer.session.frame import Frame, ProbeRequests
@@ -81,6 +82,9 @@ class InsideView(View):
     def capture(self) -> dict[str, Any]:
         self._offer_pages()
         return self._page(self.tabs.value).capture()
+
+    def on_show(self, frame: Frame, card: QWidget | None) -> OnShow:
+        return self.page(frame.selected).on_show(card) if frame.selected else OnShow("inside")
 
     def page(self, runs: ModelRuns) -> Page:
         """A model without attention has no heads to show, so its weights stand in for them."""

@@ -7,12 +7,13 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QGridLayout, QMenu
+from PySide6.QtWidgets import QBoxLayout, QGridLayout, QMenu, QWidget
 
 from explorer.analysis.measures import MEASURES, TEST, TEST_NEW, measure
 from explorer.analysis.old_task import OLD_MEASURES, forgetting_measure
 from explorer.analysis.questions import RunExample
 from explorer.analysis.reinforcing import SAMPLE_MEASURES
+from explorer.as_python.on_show import OnShow
 from explorer.drawing.legend import Entry
 from explorer.drawing.picture import NEED_NAMES
 from explorer.drawing.plot import Plot
@@ -85,6 +86,19 @@ class RaceView(View):
     def capture(self) -> dict[str, Any]:
         charts = () if tuple(self.measures) == USUAL_CHARTS else self.measures
         return {"page": self.pages.value, "charts": charts}
+
+    def on_show(self, frame: Frame, card: QWidget | None) -> OnShow:
+        page, measures = self._page(frame), self._charts(frame)
+        for each, runs in zip(self.cards, frame.models, strict=False):
+            if each is card:
+                return OnShow("race", page, "card", runs.model.name)
+        if page == "variants":
+            is_usual = tuple(self.measures) == USUAL_CHARTS
+            return OnShow("race", page, measures=[] if is_usual else self.measures[:1])
+        for chart, name in zip(self.charts, measures, strict=False):
+            if chart is card:
+                return OnShow("race", page, "chart", measures=[name], x_axis=self.x_axis)
+        return OnShow("race", page, measures=measures, x_axis=self.x_axis)
 
     def _pages_of(self, frame: Frame) -> dict[str, str]:
         absent = {"variants": not frame.experiment.variants, "writing": not frame.text}

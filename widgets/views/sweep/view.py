@@ -5,7 +5,9 @@ from concurrent.futures import Future
 from functools import partial
 
 from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QWidget
 
+from explorer.as_python.on_show import OnShow
 from explorer.export.summary.table import SummaryTable, summarise
 from explorer.figures.sweeps import Map, SweepFigure, maps_per_row
 from explorer.session import background
@@ -16,7 +18,7 @@ from explorer.spec import edits
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 from explorer.sweeps import measures
-from explorer.sweeps.atlas import atlas, race_with_model
+from explorer.sweeps.atlas import ATLAS_NAME, atlas, race_with_model
 from explorer.sweeps.axis import Axis, read_axes
 from explorer.sweeps.cache import Cache
 from explorer.sweeps.report import summary_rows
@@ -86,6 +88,10 @@ class SweepView(View):
     @property
     def running(self) -> bool:
         return self.sweep in self.session.runs.jobs or self.session.background.wants("sweep")
+
+    def on_show(self, frame: Frame, card: QWidget | None) -> OnShow:
+        page = ATLAS_NAME if self.is_atlas else ""
+        return OnShow("sweep", page, measures=[self.measure.value], sweep=self.sweep)
 
     def axes(self) -> list[Axis]:
         """As they are typed now. Raises `BadInputError` if they cannot be read."""

@@ -6,9 +6,10 @@ from typing import Any
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from explorer.analysis.questions import NextTokenResult
+from explorer.as_python.on_show import OnShow
 from explorer.figures.maps import head_label
 from explorer.figures.plots import NO_MODELS
 from explorer.screens.writing import TokenRun, draw_chances, draw_token_run
@@ -111,6 +112,10 @@ class WriteView(View):
 
     def capture(self) -> dict[str, Any]:
         return {"page": "votes"} if self.voting.isVisibleTo(self) else {}
+
+    def on_show(self, frame: Frame, card: QWidget | None) -> OnShow:
+        part = "samples" if card is self.samples_card else ""
+        return OnShow("write", "votes" if self._voted_on(frame) else "", part)
 
     def _voted_on(self, frame: Frame) -> ModelRuns | None:
         """The selected model, if the page on show is that of its votes."""

@@ -1,5 +1,6 @@
 """Experiments and their runs, from Python."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from numbers import Real
@@ -26,6 +27,7 @@ from explorer.api.run import Run
 from explorer.api.summary import Summary
 from explorer.api.table import Table, run_row
 from explorer.api.window import open_in_window
+from explorer.commands.terminal import print_lines
 from explorer.engine.race import RacedRun, as_far_as_all_got, race
 from explorer.export.summary.rows import rows_of
 from explorer.export.table import measurements_csv
@@ -305,6 +307,9 @@ def train(
         raced = race(
             spec, given._recorded, workers=workers, snapshots=True, progress=update, stopped=stopped
         )
+    endings = ((run.entrant.model.name, run.history.ended_by(run.step)) for run in raced)
+    failures = (f"{name} failed. {x.reason}" for name, x in endings if x and x.status == "failed")
+    print_lines(dict.fromkeys(failures), sys.stderr)
     if not stopped():
         return Results(spec, raced, given._source)
     results = Results(spec, as_far_as_all_got(raced), given._source)

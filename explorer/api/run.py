@@ -22,6 +22,7 @@ from explorer.api.token_numbers import are_numbers, token_numbers
 from explorer.api.training_views import TrainingViews
 from explorer.engine.race import RacedRun, reach, start_of
 from explorer.export.published import export_model
+from explorer.plugins.running import original_classes
 from explorer.spec.fields import did_you_mean
 from explorer.spec.problems import BadInputError
 from explorer.spec.training import Intervention
@@ -160,7 +161,8 @@ class Run(Instruments, TrainingViews, Drawable):
 
     def module(self) -> "nn.Module":
         """A copy of the trained network, on the CPU: logits = module(tokens, at)."""
-        loaded = self._fresh_model()
+        with original_classes():
+            loaded = self._fresh_model()
         for parameter in loaded.network.parameters():  # in training they share one vector
             parameter.data = parameter.data.clone()
         loaded.freeze()

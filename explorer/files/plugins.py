@@ -235,8 +235,11 @@ def _definitions_in_this_process() -> Iterator[Definition]:
 
     Each is pickled as it is now, with whatever of the user's own it refers to.
     """
+    PICKLED_OBJECTS.clear()
     for (family, kind), (made, exercise) in list(marks.PROCESS_MARKS.items()):
         import cloudpickle
+
+        from explorer.plugins.pickling import pickled
 
         if kind in KINDS[family].built_in:
             del marks.PROCESS_MARKS[family, kind]
@@ -246,7 +249,8 @@ def _definitions_in_this_process() -> Iterator[Definition]:
         for each in own:  # a worker may be unable to import them
             cloudpickle.register_pickle_by_value(each)
         try:
-            definition = definition_of(family, kind, made, cloudpickle.dumps(made), exercise)
+            lasting = definition_of(family, kind, made, pickled(made, with_files=False), exercise)
+            definition = replace(lasting, code=pickled(made, with_files=True))
             PICKLED_OBJECTS[definition.version] = made
             if module and module.__name__ != "__main__" and hasattr(module, made.__name__):
                 with suppress(OSError, TypeError):

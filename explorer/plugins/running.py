@@ -7,6 +7,7 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from functools import lru_cache
 from pathlib import Path
 from types import ModuleType
@@ -23,7 +24,8 @@ from explorer.spec.problems import BadInputError
 from explorer.spec.shortening import shortened
 
 _MAX_MESSAGE_CHARACTERS = 300
-PICKLED_OBJECTS: dict[str, Any] = {}  # what was pickled here, by its version
+PICKLED_OBJECTS: dict[str, Any] = {}  # what was last pickled here, by its version
+_uses_originals = ContextVar("uses_originals", default=False)
 
 
 class PluginError(BadInputError):
@@ -103,15 +105,34 @@ def seeded(seed: int) -> Iterator[None]:
         np.random.set_state(before[1])  # noqa: NPY002
 
 
-@lru_cache(maxsize=32)
+@contextmanager
+def original_classes() -> Iterator[None]:
+    """Within this, a notebook's layer is of the notebook's own class, unless that has changed.
+
+    Anywhere else it is a copy, so that a later cell cannot change what a trained model computes.
+    """
+    token = _uses_originals.set(True)
+    try:
+        yield
+    finally:
+        _uses_originals.reset(token)
+
+
 def load_plugin(definition: Definition) -> Any:
+    """The class or function that the plug-in defines."""
+    original = PICKLED_OBJECTS.get(definition.version) if _uses_originals.get() else None
+    return original or run_plugin(definition)
+
+
+@lru_cache(maxsize=32)
+def run_plugin(definition: Definition) -> Any:
     """Run the plug-in's code, and return the class or function that it defines."""
     if definition.absence:
         raise PluginError(definition.absence)
     forget_imports()
     if isinstance(definition.code, bytes):
         with running_plugin(definition), seeded(0):
-            return PICKLED_OBJECTS.get(definition.version) or pickle.loads(definition.code)
+            return pickle.loads(definition.code)
     if error := syntax_error_message(definition.code, definition.label):
         raise PluginError(f"{error}.")
     module, found = ModuleType(f"explorer_plugin_{definition.version}"), marks.Marks()

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 import explorer
 from explorer.files.plugins import PLUGINS, plugin_folder
@@ -129,12 +130,37 @@ def test_what_a_notebook_defines_trains_with_its_helpers_as_they_are_now(command
     experiment = explorer.load("race.toml")
     first = explorer.train(experiment, workers=1).run("Mine")
     assert first.status == "finished"
-    assert len(first.predict("1 2 3 4")) == 4
+    logits = first.logits("1 2 3 4")
     assert isinstance(first.module().layers[0].layer.own, cell.Mine)
 
     exec(compile("def helper(x): return x.flip(1)", "<cell 2>", "exec"), vars(cell))
     second = explorer.train(experiment, workers=1).run("Mine")
     assert not np.array_equal(first.curve("loss")[1], second.curve("loss")[1])
+    np.testing.assert_array_equal(first.logits("1 2 3 4"), logits)
+    tokens, at, targets = map(torch.from_numpy, first.held_out())
+    loss = torch.nn.functional.cross_entropy(first.module()(tokens, at).mT, targets)
+    assert loss.item() == pytest.approx(first.loss, rel=1e-5)
+
+
+def run_cell(source, name, monkeypatch):
+    """As in a new kernel, which gives the same cell another name."""
+    monkeypatch.setitem(sys.modules, "__main__", cell := type(sys)("__main__"))
+    exec(compile(source, name, "exec"), vars(cell))
+
+
+def test_a_notebooks_recording_knows_its_cell_again_in_another_kernel(command, monkeypatch):
+    run_cell(BOTH, "<kernel 1>", monkeypatch)
+    explorer.train("race.toml", workers=1).save("race.attx")
+    run_cell(BOTH, "<kernel 2>", monkeypatch)
+    monkeypatch.setattr("explorer.engine.race.Engine", None)  # nothing is trained again
+    assert len(explorer.train("race.attx").run("Mine").predict("1 2 3 4")) == 4
+
+
+def test_a_mistake_in_a_notebook_has_its_line_in_the_cell(command, monkeypatch, capsys):
+    run_cell(layer("return x @ x") + task("return x, x"), "<cell>", monkeypatch)
+    reason = explorer.train("race.toml", workers=1).run("Mine").reason
+    assert reason.startswith(f"Mine, line {BODY_LINE}: ")
+    assert capsys.readouterr().err == f"Mine failed. {reason}\n"
 
 
 def test_a_recording_from_python_knows_its_file_again_whatever_its_comments(command, monkeypatch):

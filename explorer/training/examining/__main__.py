@@ -12,7 +12,7 @@ from explorer.plugins.dependencies import ReadListener
 from explorer.plugins.examiner import CALL_TIMEOUT_SECONDS, IMPORT_TIMEOUT_SECONDS, Request
 from explorer.plugins.findings import Findings, RewardFindings
 from explorer.plugins.own_reward import own_reward
-from explorer.plugins.running import PluginError, load_plugin
+from explorer.plugins.running import PluginError, run_plugin
 from explorer.processes.connection import Connection
 
 
@@ -21,9 +21,9 @@ def _examine(request: Request, allow: Callable[[float], None]) -> Findings:
 
     allow(IMPORT_TIMEOUT_SECONDS)
     # So that it reads its files again, and keeps nothing from the last request.
-    load_plugin.cache_clear()
+    run_plugin.cache_clear()
     with redirect_stdout(sys.stderr):
-        load_plugin(request.definition)
+        run_plugin(request.definition)
     if request.definition.family == "reward":
         allow(CALL_TIMEOUT_SECONDS)
         with suppress(PluginError), redirect_stdout(sys.stderr):  # its real samples may suit it

@@ -5,7 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from explorer.analysis.measures import MEASURES, PART_GRADIENT, PART_MOVED, TEST, TEST_NEW, measure
+from explorer.analysis.measures import (
+    ADDED_LOSS,
+    MEASURES,
+    PART_GRADIENT,
+    PART_MOVED,
+    TEST,
+    TEST_NEW,
+    measure,
+)
 from explorer.spec import limits
 from explorer.spec.fields import Frozen, Setting, settings_of
 from explorer.spec.layers import LAYERS
@@ -174,7 +182,9 @@ def paragraphs() -> Iterator[str]:
     measured = {name: known.explanation for name, known in MEASURES.items()}
     measured[f"{PART_GRADIENT}PART"] = "The latest gradient's norm in one part, such as layers.0."
     measured[f"{PART_MOVED}PART"] = "How far one part that trains has moved from its start."
-    measured |= {f"{prefix}NAME": measure(prefix).explanation for prefix in (TEST, TEST_NEW)}
+    measured |= {
+        f"{prefix}NAME": measure(prefix).explanation for prefix in (TEST, TEST_NEW, ADDED_LOSS)
+    }
     yield markdown_table(
         ["Measure", "Meaning"], ([f"`{name}`", text] for name, text in measured.items())
     )

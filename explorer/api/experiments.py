@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic import PositiveInt, TypeAdapter, ValidationError
 
+from explorer.analysis.code_notes import code_notes
 from explorer.analysis.history import History
 from explorer.analysis.plan import checked
 from explorer.analysis.task_report import has_recorded_flaw
@@ -303,6 +304,7 @@ def train(
     values = plain({"steps": steps, "seed": seed, "seeds": seeds, "device": device})
     PLUGINS.reload()
     spec = checked(edits.with_training(with_current_plugins(given._spec), **values))
+    print_lines([f"Note: {note}" for note in code_notes(spec, with_faults=True)], sys.stderr)
     with interrupts_held() as stopped, progress_bar("Training", progress) as update:
         raced = race(
             spec, given._recorded, workers=workers, snapshots=True, progress=update, stopped=stopped

@@ -22,6 +22,7 @@ def print_lesson(row: CheckResult) -> None:
         print_table(("Verdict", "Basis", "Claim", "Measured", "Needed"), lines, title)
     else:
         print_lines([title, "It trains, and has no claims to test.", ""])
+    print_lines(f"Note: {note}" for note in row.notes)
     if row.questions:
         lines = [["works" if x.works else "FAILS", x.title, x.measured] for x in row.questions]
         print_table(("Verdict", "Question", "Measured"), lines, f"{row.name}: its questions")
@@ -68,7 +69,7 @@ def as_data(
     graded = [
         _data(row)
         | row.lesson.model_dump(include={"student", "challenge", "answer"})
-        | {"result": row.result, "original": row.original or None, "notes": row.notes}
+        | {"result": row.result, "original": row.original or None}
         for row in homework
     ]
     return {
@@ -91,4 +92,5 @@ def _data(row: CheckResult) -> dict[str, Any]:
         }
         for verdict in row.verdicts
     ]
-    return {"name": row.name, "passed": row.passed, "claims": claims, "errors": row.errors}
+    said = {"errors": row.errors, "notes": row.notes}
+    return {"name": row.name, "passed": row.passed, "claims": claims} | said

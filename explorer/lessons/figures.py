@@ -7,7 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.analysis.history import History
-from explorer.analysis.measures import MEASURES, PART_GRADIENT, PART_MOVED, TEST, TEST_NEW, measure
+from explorer.analysis.measures import (
+    ADDED_LOSS,
+    MEASURES,
+    PART_GRADIENT,
+    PART_MOVED,
+    TEST,
+    TEST_NEW,
+    measure,
+)
 from explorer.analysis.outcome import SOLVED, accuracy_measure_for, steps_to_solve
 from explorer.lessons import probed, stepped
 from explorer.lessons.formulas import FORMULAS, why_cannot_run_test
@@ -186,7 +194,7 @@ def recorded_name(figure: Figure) -> str:
         return PART_GRADIENT + figure.layer
     if figure.measure == "moved" and figure.layer:
         return PART_MOVED + figure.layer
-    prefixed = figure.measure.startswith((TEST, TEST_NEW, PART_GRADIENT, PART_MOVED))
+    prefixed = figure.measure.startswith((TEST, TEST_NEW, PART_GRADIENT, PART_MOVED, ADDED_LOSS))
     return figure.measure if prefixed or figure.measure in MEASURES else ""
 
 

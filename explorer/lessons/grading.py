@@ -7,6 +7,7 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
+from explorer.analysis.code_notes import code_notes
 from explorer.engine.batch import Progress, wait_until_idle
 from explorer.engine.engine import Engine
 from explorer.files.experiments import errors_prefixed_with
@@ -111,6 +112,7 @@ def grade(
     """
     if row.experiment is None:
         return
+    row.notes += code_notes(row.experiment)
     goals = (all_goals if everything else figure_goals)(row.experiment)
     if seconds < math.inf:
         wait_until_idle(engine)  # starting a worker is not the student's time

@@ -4,9 +4,17 @@ from collections.abc import Collection, Iterator
 
 from explorer.analysis import plan
 from explorer.analysis.cadence import is_stop, stop_after
-from explorer.analysis.measures import MEASURES, PART_GRADIENT, PART_MOVED, TEST, TEST_NEW
+from explorer.analysis.measures import (
+    ADDED_LOSS,
+    MEASURES,
+    PART_GRADIENT,
+    PART_MOVED,
+    TEST,
+    TEST_NEW,
+)
 from explorer.drawing.formula import formula_problems
 from explorer.files.scene_pictures import scene_picture_problem
+from explorer.layers.own.spec import added_loss_names
 from explorer.lessons import figures
 from explorer.lessons.claims import PLACEHOLDER, entrant_of, figures_named_in
 from explorer.lessons.figure_keys import MEASURES_USING_FIELD, ROLE_MEASURES
@@ -164,7 +172,8 @@ def _recorded_names(entrant: Entrant) -> list[str]:
     """The names of all measures that training records for this model."""
     tests = [prefix + name for name, _ in entrant.runs[0].tests for prefix in (TEST, TEST_NEW)]
     parts = [prefix + x for x in _part_names(entrant) for prefix in (PART_GRADIENT, PART_MOVED)]
-    return [*MEASURES, *tests, *parts]
+    added = added_loss_names(entrant.model, task_of(entrant.task).shape)
+    return [*MEASURES, *tests, *parts, *(ADDED_LOSS + name for name in added)]
 
 
 def _part_names(entrant: Entrant) -> list[str]:

@@ -12,6 +12,7 @@ from explorer.analysis.cadence import stop_after
 from explorer.analysis.costs import is_kept_known
 from explorer.analysis.curves import Curve, curve_of, values_at
 from explorer.analysis.measures import (
+    ADDED_LOSS,
     MEASURES,
     PART_GRADIENT,
     PART_MOVED,
@@ -99,7 +100,7 @@ def _title(name: str, frame: Frame, among: Sequence[str] = ()) -> str:
 def _measures(pane: Pane) -> tuple[str, ...]:
     for name in pane.measures:
         if name not in MEASURES and not name.startswith(
-            (TEST, TEST_NEW, PART_GRADIENT, PART_MOVED)
+            (TEST, TEST_NEW, PART_GRADIENT, PART_MOVED, ADDED_LOSS)
         ):
             raise NotShownError(f'There is no measure "{name}".')
     return pane.measures or ("accuracy",)

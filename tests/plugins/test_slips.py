@@ -182,6 +182,12 @@ def test_a_right_layer_raises_no_alarm(source):
     assert all_that_is_said(source) == []
 
 
+def test_the_rounding_in_a_mixture_of_experts_is_no_link_between_positions():
+    (definition,) = definitions_in(EXPERTS, "experts.py")
+    found = examine(Request(definition, {}, width=32, length=12), lambda seconds: None)
+    assert found.links(12).sum() == 12
+
+
 @pytest.mark.parametrize(
     ("loss", "words"),
     [

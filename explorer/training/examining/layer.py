@@ -126,12 +126,17 @@ def _reach(trial: Trial, x: Tensor) -> list[str]:
     """Which outputs move when one input does. Looking ahead must show as more than rounding."""
     length, usual = x.shape[1], trial(x)[0]
     links, others = torch.eye(length, dtype=torch.bool), 3 * trial.input(1, length, seed=4)
+    faint = torch.zeros_like(links)
     for position in range(length):
         changed = x.clone()
         changed[0, position] = others[0, position]
         y = trial(changed)[0]
         links[:, position] |= faults.differs(usual, y)
-        links[position:, position] |= (usual != y).any(dim=-1)[position:]
+        faint[position:, position] = (usual != y).any(dim=-1)[position:]
+    # Without a clear link, a faint one is no fading memory. It is the rounding of a product whose
+    # size has changed, as when a token goes to another expert.
+    if links.sum() > length:
+        links |= faint
     return ["".join("01"[link] for link in row) for row in links.tolist()]
 
 

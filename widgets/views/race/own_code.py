@@ -7,11 +7,17 @@ import numpy as np
 
 from explorer.drawing.picture import Picture, written
 from explorer.layers.own.spec import OwnLayerSpec, own_cautions, own_layers
-from explorer.plugins.findings import Comparison
+from explorer.plugins.findings import Comparison, LayerFindings
 from explorer.spec.model import Model
 from explorer.spec.shape import Shape
 
 _MOST_WRITTEN = 64  # cells
+
+
+def _need_of_editing(found: LayerFindings, shape: Shape) -> tuple[bool, bool, bool]:
+    differs = bool(found.comparison and not found.comparison.agrees)
+    has_caution = bool(found.cautions or (shape.padded and found.padding_caution))
+    return bool(found.fault), differs, has_caution
 
 
 @dataclass(frozen=True)
@@ -23,7 +29,7 @@ class OwnReport:
     @classmethod
     def of(cls, model: Model, shape: Shape) -> "OwnReport":
         own = own_layers(model, shape)
-        own.sort(key=lambda x: (not x[1].fault, not x[1].comparison or x[1].comparison.agrees))
+        own.sort(key=lambda x: _need_of_editing(x[1], shape), reverse=True)
         if not own:
             return cls()
         return cls(own[0][0], own[0][1].comparison, tuple(own_cautions(model, shape)))

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QGridLayout, QMenu, QWidget
 
-from explorer.analysis.measures import MEASURES, TEST, TEST_NEW, measure
+from explorer.analysis.measures import ADDED_LOSS, MEASURES, TEST, TEST_NEW, measure
 from explorer.analysis.old_task import OLD_MEASURES, forgetting_measure
 from explorer.analysis.questions import RunExample
 from explorer.analysis.reinforcing import SAMPLE_MEASURES
@@ -19,6 +19,7 @@ from explorer.drawing.picture import NEED_NAMES
 from explorer.drawing.plot import Plot
 from explorer.figures import plots
 from explorer.figures.plots import NO_MODELS
+from explorer.layers.own.spec import added_loss_names
 from explorer.screens.answers import ANSWERS_KEY
 from explorer.screens.writing import COPY_KEY
 from explorer.session.diagnosing import request_evidence
@@ -78,9 +79,8 @@ class RaceView(View):
 
     def enter(self, scene: Scene) -> None:
         self.pages.value, self._on_text = scene.page, self.session.task.writes
-        known = [
-            name for name in scene.charts if name.startswith((TEST, TEST_NEW)) or name in MEASURES
-        ]
+        prefixes = TEST, TEST_NEW, ADDED_LOSS
+        known = [name for name in scene.charts if name.startswith(prefixes) or name in MEASURES]
         self.measures, self.x_axis = known or list(USUAL_CHARTS), "step"
 
     def capture(self) -> dict[str, Any]:
@@ -274,6 +274,9 @@ class RaceView(View):
             absent += OLD_MEASURES
         names = [name for name in MEASURES if name not in absent]
         names += [prefix + name for name in tests for prefix in (TEST, TEST_NEW)]
+        frame = self.session.make_frame()
+        added = (x for runs in frame.models for x in added_loss_names(runs.model, runs.task.shape))
+        names += [ADDED_LOSS + name for name in dict.fromkeys(added)]
         for axis, label in plots.X_AXES.items():
             add_menu_item(
                 menu,
@@ -289,7 +292,7 @@ class RaceView(View):
                 about.title,
                 partial(self._toggle, name),
                 tip=about.explanation,
-                checked=name in self._charts(self.session.make_frame()),
+                checked=name in self._charts(frame),
             )
 
     def _against(self, axis: str) -> None:

@@ -44,6 +44,11 @@ def head_given(model: Model, layer: object, head: object, layers: Iterable[str])
     return name, whole_number(head, f'a head of "{name}"', 0, last)
 
 
+def is_head_given(layer: object, head: object) -> bool:
+    """Whether the caller has changed either from its default, None and 0."""
+    return not (layer is None and isinstance(head, Integral) and head == 0)
+
+
 def _listed(heads: Any) -> list[Any]:
     is_several = isinstance(heads, Iterable) and not isinstance(heads, Integral | str)
     return list(heads) if is_several else [heads]

@@ -12,9 +12,9 @@ from explorer.api.answers.habits import Habits
 from explorer.api.answers.next_token import NextTokenOdds
 from explorer.api.answers.vectors import FirstFilters, RelativePositions, VectorTable
 from explorer.api.answers.viewed import Viewed
-from explorer.api.arguments import expect, index_among, plain
+from explorer.api.arguments import index_among, plain
 from explorer.api.frames import frame_of_run
-from explorer.api.heads import head_given
+from explorer.api.heads import head_given, is_head_given
 from explorer.api.token_numbers import are_numbers, token_numbers
 from explorer.api.trained import Trained
 from explorer.figures import vectors
@@ -47,7 +47,7 @@ class Views(Trained):
             count = max(len(shown.example), int(shown.solved.at.max()) + 1)
             shown = replace(shown, token=index_among(token, count, "token"))
         opened = "", 0
-        if layer is not None or plain(head) != 0:
+        if is_head_given(layer, head):
             opened = head_given(model, layer, head, model.named_layers)
         silenced = (self._spec.intervention_at(self._step) + self._intervention).silenced
         return NetworkDiagram(self._viewed(shown), opened, silenced)
@@ -65,9 +65,12 @@ class Views(Trained):
             numbers = token_numbers(text, len(task.classes))[: limits.DRAWN_VOCABULARY, 0]
             question = Embeddings(tokens=tuple(dict.fromkeys(numbers.tolist())))
         elif takes_text:
-            rule = f"of {len(task.classes):,} tokens, embeddings takes those in a text"
-            expect(text, str, f'{rule}, such as " one two red green"')
-            example = example_of(task.parse(text or ""))
+            if not isinstance(text, str):
+                raise BadInputError(
+                    f"{model.name} has {len(task.classes):,} tokens, so name some in a text, "
+                    'such as embeddings(" one two red green").'
+                )
+            example = example_of(task.parse(text))
             question = Embeddings(tokens=vectors.own_tokens(task, example))
         return VectorTable(self._viewed(), question)
 

@@ -12,8 +12,6 @@ from explorer.spec.run import Entrant
 from explorer.spec.shape import Shape
 from explorer.tasks.registry import task_of
 
-UNITS = "Multiply-adds: one example, forwards. Memory: a training step."
-KEPT_UNIT = "Kept: the numbers in the cache while it writes."
 _OWN_KEPT = "What a layer of your own must keep is not known."
 
 

@@ -316,6 +316,7 @@ def test_a_tuned_models_gradient_runs_below_the_numbers_of_its_blocks(tmp_path):
         ("run.diagram(EXAMPLE, 1, token=1)", "one of them"),
         ("run.diagram(EXAMPLE, token=4)", "from -4 to 3"),
         ("run.diagram(EXAMPLE, head=1)", 'such as "layers.0"'),
+        ("run.diagram(EXAMPLE, head=torch.zeros(2))", 'such as "layers.0"'),
         ("run.diagram(EXAMPLE, layer='layer.0')", 'Did you mean "layers.0"'),
         ("run.habits('layers.0', 2)", "from 0 to 1"),
         ("run.embeddings('a')", "without a text"),

@@ -7,9 +7,8 @@ import numpy as np
 from explorer.analysis.sampling import chances
 from explorer.api.answers.array import Numbers
 from explorer.api.answers.viewed import Viewed
-from explorer.api.arguments import plain
 from explorer.api.figure import Figure
-from explorer.api.heads import head_given
+from explorer.api.heads import head_given, is_head_given
 from explorer.api.table import Table
 from explorer.drawing.arranging import in_a_column
 from explorer.figures.maps import head_label
@@ -50,7 +49,7 @@ class NextTokenOdds(Numbers):
         """With a layer, the prompt is shaded by where that head looks from its last token."""
         model, text, sampling = self._subject.model, self._text, self._text.writing.sampling
         notes, weights = [text.task.note_on(text.writing.prompt)], None
-        if layer is not None or plain(head) != 0:
+        if is_head_given(layer, head):
             chosen = head_given(model, layer, head, model.attention_layers)
             weights = text.attention(self._found, chosen)
             notes.append(f"{head_label(model, chosen)} gives the darker tokens more weight.")

@@ -11,7 +11,7 @@ from explorer.analysis.questions import Stopwatch
 from explorer.as_python.on_show import OnShow
 from explorer.drawing.plot import Plot, Series, short
 from explorer.engine.messages import Probe
-from explorer.figures.costs import KEPT_UNIT, LENGTH, UNITS, WIDTH, CostedRace, extent_of
+from explorer.figures.costs import LENGTH, WIDTH, CostedRace, extent_of
 from explorer.figures.plots import NO_MODELS, plain_curve
 from explorer.layers.own.spec import has_mistake
 from explorer.session.frame import Frame, ProbeRequests
@@ -33,6 +33,8 @@ _TRAINED = ["", "train", "optimiser's memory"]
 _CUT = ["", "patch", "tokens", "at the end"]
 _NO_CACHE = ["looks ahead", "no cache"]
 _NOT_KNOWN = ["not known", "not known"]
+_UNITS = "Multiply-adds: one example, forwards. Memory: a training step."
+_KEPT_UNIT = "Kept: the numbers in the cache while it writes."
 _TOKENS = "Twice the side gives four times the tokens, and twice the patch a quarter."
 
 
@@ -223,7 +225,7 @@ class CostView(View):
         self.layer_card.title.setText(
             f"Each layer of {frame.selected.model.name}" if frame.selected else "Each layer"
         )
-        notes = [UNITS, _TOKENS if has_pictures else KEPT_UNIT]
+        notes = [_UNITS, _TOKENS if has_pictures else _KEPT_UNIT]
         if any_frozen:
             notes.append("A frozen parameter takes no memory for a gradient or the optimiser.")
         if frame.selected and frame.selected.model.start:

@@ -22,6 +22,8 @@ from explorer.spec.training import Intervention
 from explorer.sweeps.atlas import ATLAS_NAME
 from explorer.tasks.language import as_language
 
+_CARD_VARIABLES = {"run.write": "samples", "run.influence": "influence", "attention.figure": "head"}
+
 
 def python_for(state: State, frame: Frame, on_show: OnShow) -> str:
     """Raises `BadInputError`, with the reason, where there is nothing to reproduce."""
@@ -48,7 +50,8 @@ def _race(code: Snippet, on_show: OnShow) -> Call:
     code.train_race()
     is_one_race = on_show.page != "variants"
     if is_one_race and not on_show.part and frame.selected and not frame.selected.endings:
-        code.define("samples" if on_show.page == "writing" else "card", _card(code, on_show.page))
+        card = _card(code, on_show.page)
+        code.define(_CARD_VARIABLES[card.function], card)
     models = frame.models if is_one_race else frame.all_models
     measured = [x for x in on_show.measures if any(len(runs.curve(x)) for runs in models)]
     usual = main_measure(frame, models)

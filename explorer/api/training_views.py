@@ -65,14 +65,17 @@ class TrainingViews(Views):
             at_start = self.at(0)._ask(sampled.scoring)
         return RewardStep(self._viewed(), group_of(sampled, at_start, self._step, leash))
 
-    def gradients(self, picture: Any = None) -> Gradients:
+    def gradients(self, picture: Any = None, answer: int | None = None) -> Gradients:
         """The gradient's norm by layer, and by distance from the answer or on a picture."""
         if picture is not None and not self._task.shape.grid:
             raise BadInputError(
                 "On sequences, gradients() takes no example, since it gives means over many. "
                 "For one example, use one_step(example)."
             )
-        return Gradients(self._as_measured(None if picture is None else self._shown(picture)))
+        if picture is None and answer is not None:
+            raise BadInputError("answer is one of a picture's, so give that too.")
+        shown = None if picture is None else self._shown(picture, answer)
+        return Gradients(self._as_measured(shown))
 
     def diagnoses(self) -> list[str]:
         """What stands in this run's way, the surest first, with the evidence and what may help."""

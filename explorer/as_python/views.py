@@ -38,7 +38,8 @@ def python_for(state: State, frame: Frame, on_show: OnShow) -> str:
 def _shows_silencing(runs: ModelRuns, on_show: OnShow) -> bool:
     """Whether the user's changes to the selected model's heads act on what is wanted."""
     if on_show.view == "gradients":
-        return on_show.page == "step" and not learns_from_reward(runs)
+        is_of_example = runs.task.shape.grid or on_show.page == "step"
+        return bool(is_of_example) and not learns_from_reward(runs)
     is_selected = on_show.model in ("", runs.model.name)
     return is_selected and on_show.view != "beyond" and on_show.page != "votes"
 
@@ -84,8 +85,11 @@ def _network(code: Snippet, on_show: OnShow) -> Call:
 def _gradients(code: Snippet, on_show: OnShow) -> Call:
     frame, runs = code.frame, code.runs
     if on_show.page == "norms":
-        code.define("diagnoses", code.call("diagnoses"))
-        return code.on_example("gradients") if frame.task.shape.grid else code.call("gradients")
+        if not frame.intervention(runs):
+            code.define("diagnoses", code.call("diagnoses"))
+        if frame.task.shape.grid:
+            return code.on_example("gradients", answer=code.answer())
+        return code.call("gradients")
     if learns_from_reward(runs):
         return code.call("one_step")
     if reason := why_no_step(frame, runs):

@@ -80,3 +80,21 @@ def by_position(
                 replace(picture, column_title=title, column=answered if is_read else None)
             )
     return pictures
+
+
+def about_answers(first: ShownExample, found: PatchingResult) -> str:
+    """Which answer is traced, and what the model says to each example."""
+    at, classes, is_text = first.answer_position, first.task.classes, first.task.writes
+    named = ("“{}”" if is_text else "{}").format  # a word of the text is not one of the sentence
+    where = "The" if first.task.pooled else f"At {named(first.names[at])} (position {at}), the"
+    if first.task.sequence:
+        where = f"As its answer {first.answer_index + 1}, the"
+    one, other = (named(classes[answer]) for answer in found.answers)
+    said = f"{where} model answers {one} to the first example and {other} to the second."
+    if found.by_lead:
+        said += f" The difference that counts is the lead of {one} over {other}."
+    if is_text and one == other:
+        said = f"{where} model answers {one} to both. A pair with different answers tells more."
+    if found.together > 1:
+        said += f" To save time, up to {found.together} positions are patched at once."
+    return said

@@ -102,6 +102,8 @@ def test_the_script_and_a_sweep(launch):
     app.view.measure.choose("loss")
     code = copied(app)
     assert code.endswith('sweep.figure("loss")\n')
+    losses = [x.loss for cell in app.view.sweep.cells for x in cell.results[0].outcomes]
+    close(executed(code)["sweep"].table()["loss"], losses)
 
 
 def test_a_text_with_its_prompt_its_dials_and_what_was_written(launch):
@@ -131,7 +133,7 @@ def test_a_picture_that_was_drawn(launch):
     task = app.session.task
     pixels = np.random.default_rng(0).integers(256, size=task.size, dtype=np.uint8)
     app.session.examples.show_typed(task.text(task.tokens_of(pixels)))
-    check_pages(app, [("race", "influence"), ("inside", "patching"), ("inside", "embeddings")])
+    check_pages(app, [("race", "influence"), ("inside", "patching"), ("gradients", "norms")])
 
 
 def test_a_published_model_with_and_without_its_template(launch, tmp_path):
@@ -149,3 +151,19 @@ def test_a_published_model_with_and_without_its_template(launch, tmp_path):
     app.session.examples.show_typed("the cat and the hat")
     app.session.select(token=len(app.session.example) - 2)
     check_pages(app, [("inside", "lens"), ("network", ""), ("inside", "embeddings")])
+
+
+def test_a_run_that_diverged_is_taken_from_before_that(launch):
+    app = launch(TEXT.replace("steps = 4,", 'steps = 40, optimiser = "sgd", learning_rate = 10,'))
+    app.settle()
+    assert app.frame.selected.endings
+    check_pages(app, [("inside", "heads")])
+    app.show("race")
+    assert executed(copied(app))["results"].runs[0].status == "diverged"
+
+
+def test_a_slide_points_to_its_full_view(launch):
+    app = launch(SMALL + '[[lesson.scenes]]\ntitle = "One"\nshow = "chart"\n')
+    app.window.player.begin()
+    app.shown()
+    assert (copied(app), "Press F" in app.text()) == ("", True)

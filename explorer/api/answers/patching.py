@@ -99,4 +99,4 @@ class Patching(ArrayAnswer):
         return draw, 150 * per_row, 180 * math.ceil(len(pictures) / per_row) + 30
 
     def _note(self) -> str:
-        return "It answers {} to the first example and {} to the second.".format(*self.predictions)
+        return patching.about_answers(self._subject.shown, self._found)

@@ -1,11 +1,10 @@
 """What carries the difference between two examples: by layer and position, and by head."""
 
-from explorer.analysis.questions import PatchExample, PatchingResult
+from explorer.analysis.questions import PatchExample
 from explorer.figures import patching
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
-from explorer.session.shown_example import ShownExample
 from widgets.charts.heat_map import HeatMap
 from widgets.kit.controls import Button, Label
 from widgets.kit.example_field import ExampleField
@@ -65,7 +64,7 @@ class PatchingPage(Page):
         self.field.show_text(frame.task.text(second.tokens) if second else "")
         found = frame.so_far(runs, question) if question else None
         self.by_head.setVisible(bool(model.heads))
-        about = f"{_answers(frame.shown, second, found)} {_HOW}" if found and second else _HOW
+        about = f"{patching.about_answers(frame.shown, found)} {_HOW}" if found else _HOW
         self.about.setText(about)
         filling = bool(found and question and not frame.answer(runs, question))
         self.by_position.title.setText(_BY_POSITION + (" (still filling in…)" if filling else ""))
@@ -84,20 +83,3 @@ class PatchingPage(Page):
             token = frame.shown.token_at(None if index else "embedding", position)
             if token in frame.shown.solved.at[0]:
                 self.session.select(token=token)
-
-
-def _answers(first: ShownExample, second: ShownExample, found: PatchingResult) -> str:
-    at, classes, is_text = first.answer_position, first.task.classes, first.task.writes
-    named = ("“{}”" if is_text else "{}").format  # a word of the text is not one of the sentence
-    where = "The" if first.task.pooled else f"At {named(first.names[at])} (position {at}), the"
-    if first.task.sequence:
-        where = f"As its answer {first.answer_index + 1}, the"
-    one, other = (named(classes[answer]) for answer in found.answers)
-    said = f"{where} model answers {one} to the first example and {other} to the second."
-    if found.by_lead:
-        said += f" The difference that counts is the lead of {one} over {other}."
-    if is_text and one == other:
-        said = f"{where} model answers {one} to both. A pair with different answers tells more."
-    if found.together > 1:
-        said += f" To save time, up to {found.together} positions are patched at once."
-    return said

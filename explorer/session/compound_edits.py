@@ -32,7 +32,8 @@ _GUESSED_CUTS = ("targets", "tokens", "target_tokens", "length", "vocabulary")
 def set_value(experiment: Experiment, where: Where, value: Any) -> Experiment:
     if where == ("task", "kind"):
         return change_task(experiment, value)
-    if where[0] == "variants" and where[2:3] == ("task",):
+    # No number changes which models fit, and a slider must not wait for its task to be made.
+    if where[0] == "variants" and where[2:3] == ("task",) and type(value) not in (int, float):
         edit = partial(_set_value, where=where, value=value)
         return variant_edits.with_models_following(experiment, int(where[1]), edit)
     return _set_value(experiment, where, value)

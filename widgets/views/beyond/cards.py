@@ -58,6 +58,8 @@ class AccuracyTable(TitledCard):
         hint = "Add a test set in the panel to try longer inputs, or a moved motif."
         if frame.task.shape.grid:
             hint = "Add a test set in the panel to try other pictures than those of training."
+        if frame.task.spec.kind != frame.experiment.task.kind:
+            hint = "Test sets apply only to the main race's kind of task."
         text = " ".join(dict.fromkeys(notes)) if tests else hint
         if frame.has_mixed_tokens:
             text = f"Each model predicts its own tokens, so these do not compare them. {text}"

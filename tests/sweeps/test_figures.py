@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 
 from explorer.analysis.history import Ending, History
+from explorer.drawing.geometry import Rect
+from explorer.drawing.marks import Drawing
+from explorer.figures.sweep_page import SweepPage
 from explorer.figures.sweeps import SweepFigure
 from explorer.sweeps import measures
 from explorer.sweeps.axis import Axis
@@ -116,3 +119,11 @@ def test_a_text_that_is_cut_in_several_ways_is_compared_by_its_characters(experi
     sweep = filled(text, [Axis("task.tokens", ("characters", "words"))], lambda job: measured)
     assert measures.measures_of(sweep)[0] == "character_loss"
     assert "The tokens differ" in " ".join(SweepFigure(sweep, "loss").notes())
+
+
+def test_a_sweep_without_a_result_yet_is_drawn(experiment):
+    sweep = Sweep(experiment, [RATES])
+    for name in measures.measures_of(sweep):
+        page = SweepPage(SweepFigure(sweep, name), has_chart=True, has_maps=True)
+        page.draw(drawing := Drawing(), Rect(0, 0, *page.size))
+        assert "No results yet." in [mark.text for mark in drawing.texts]

@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QMimeData
 from PySide6.QtWidgets import QApplication, QMenu
 
-from explorer.export.summary.formats import FORMATS, html, summary_file
+from explorer.export.summary.formats import FORMATS, summary_file
 from explorer.export.summary.table import SummaryTable
 from explorer.files.disk import write_atomically
 from explorer.session.frame import Frame
@@ -15,7 +14,7 @@ from widgets.shell.files import Files
 from widgets.views.view import View
 
 _TIPS = {
-    ".md": "A word processor pastes it as a table",
+    ".md": "For a notebook or a README",
     ".tex": "A table that needs no package",
     ".csv": "Each number in a column of its own",
 }
@@ -34,12 +33,8 @@ def add_summary_menu(menu: QMenu, files: Files, view: View, frame: Frame) -> Non
 
 
 def _copy(summary: Callable[[], SummaryTable], suffix: str) -> None:
-    table, data = summary(), QMimeData()
     _, write = FORMATS[suffix]
-    data.setText(write(table))
-    if suffix == ".md":
-        data.setHtml(f'<meta charset="utf-8">{html(table)}')
-    QApplication.clipboard().setMimeData(data)
+    QApplication.clipboard().setText(write(summary()))
 
 
 def _save(summary: Callable[[], SummaryTable], files: Files) -> None:

@@ -41,7 +41,7 @@ def _markdown_text(text: str) -> str:
 
 
 def html(table: SummaryTable) -> str:
-    """For a notebook, and for pasting into a word processor."""
+    """For a notebook."""
 
     def row(tag: str, cells: Iterable[str]) -> str:
         sides = ("right" if column.is_number else "left" for column in table.columns)

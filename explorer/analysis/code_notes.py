@@ -6,20 +6,18 @@ from explorer.spec.run import entrants
 from explorer.tasks.registry import task_of
 
 
-def code_notes(*experiments: Experiment, with_faults: bool = False) -> list[str]:
+def code_notes(*experiments: Experiment) -> list[str]:
     """Each note once, after the names of the models that it is about, in any race.
 
-    The experiments must have been checked. A fault also ends its runs, which then give it as
-    their reason, so it is left out unless it is asked for.
+    The experiments must have been checked. A fault is left out, since its runs give it as the
+    reason why they failed.
     """
     models: dict[str, list[str]] = {}
     for entrant in (each for experiment in experiments for each in entrants(experiment)):
         if not entrant.model.plugin_versions:
             continue
         model, shape = entrant.model, task_of(entrant.task).shape
-        findings = [found for _, found in own_layers(model, shape)]
-        faults = [found.fault for found in findings if found.fault and with_faults]
-        verdicts = [found.comparison.verdict for found in findings if found.comparison]
-        for note in (*faults, *verdicts, *own_cautions(model, shape)):
+        verdicts = [x.comparison.verdict for _, x in own_layers(model, shape) if x.comparison]
+        for note in (*verdicts, *own_cautions(model, shape)):
             models.setdefault(note, []).append(model.name)
     return [f"{', '.join(dict.fromkeys(names))}: {note}" for note, names in models.items()]

@@ -304,7 +304,7 @@ def train(
     values = plain({"steps": steps, "seed": seed, "seeds": seeds, "device": device})
     PLUGINS.reload()
     spec = checked(edits.with_training(with_current_plugins(given._spec), **values))
-    print_lines([f"Note: {note}" for note in code_notes(spec, with_faults=True)], sys.stderr)
+    print_lines([f"Note: {note}" for note in code_notes(spec)], sys.stderr)
     with interrupts_held() as stopped, progress_bar("Training", progress) as update:
         raced = race(
             spec, given._recorded, workers=workers, snapshots=True, progress=update, stopped=stopped

@@ -13,6 +13,7 @@ from explorer.analysis.questions import TakeStep, example_of
 from explorer.export.script import script_of
 from explorer.files.recording import load_recording, save_recording
 from explorer.spec.experiment import read_experiment
+from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
 from explorer.tasks.data import held_out, training_batch
 from explorer.training import probes
@@ -20,7 +21,7 @@ from explorer.training.loaded_model import LoadedModel, to_numpy
 from explorer.training.optimiser import BETAS
 from explorer.training.run import Run, train_run
 from tests.export.test_script import imported
-from tests.plugins.sources import EXPERTS, layer
+from tests.plugins.sources import BODY_LINE, EXPERTS, layer
 from tests.plugins.test_layers import examined
 
 # One matrix never has a gradient, and another only at some steps.
@@ -191,3 +192,11 @@ def test_the_manuals_experts_share_the_tokens_only_with_their_loss(plugin):
         return choices.bincount(minlength=4).min() / len(choices)
 
     assert idlest_share(0.0) < idlest_share(0.1) / 2
+
+
+def test_a_loss_that_goes_wrong_in_training_has_its_line_and_is_ignored_outside_it(plugin):
+    plugin(layer("explorer.add_loss('a', self.mix(x).sum() / (len(x) != 8))\nreturn x"))
+    spec, _ = examined()
+    with pytest.raises(BadInputError, match=f'line {BODY_LINE}: the loss "a" is -?inf'):
+        Run(spec).advance()
+    assert LoadedModel(spec).network(torch.zeros(8, 6, dtype=torch.long)).isfinite().all()

@@ -30,7 +30,7 @@ from widgets.kit.controls import Button, Label
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import STRETCH, Box, column, row
 from widgets.kit.menus import MenuAction
-from widgets.kit.plain_text import set_tooltip
+from widgets.kit.plain_text import plain_tooltip, set_tooltip
 from widgets.views.diagnosis_note import Detail, DiagnosisNote
 from widgets.views.edit_button import EditButton
 from widgets.views.race.card_heading import CardHeading
@@ -179,6 +179,7 @@ class Card(Box):
         self.verdict.show_text(
             own.comparison.verdict if own.comparison else "", "good" if agrees else "warn"
         )
+        self.note.setToolTip(plain_tooltip(" ".join(own.cautions)))
         self.edit_code.show_spec(own.layer if tall >= theme.px(120) else None)
 
     def _show_heading(

@@ -117,7 +117,9 @@ class CardWords:
             return "Shown with your intervention.", "warn"
         if roomy and (frozen := frozen_rows_warning(runs.entrant.runs[0])):
             return frozen, "warn"
-        return next(iter(own.cautions), ""), "warn"
+        caution = next(iter(own.cautions), "")
+        fault, stop, _advice = caution.partition(". ")
+        return caution if roomy else fault + stop.strip(), "warn"
 
     def remark(
         self,

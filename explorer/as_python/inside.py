@@ -7,7 +7,7 @@ from explorer.as_python.on_show import OnShow
 from explorer.as_python.snippet import Snippet
 from explorer.as_python.source import Call, Name
 from explorer.figures import vectors
-from explorer.figures.maps import has_huge_vocabulary
+from explorer.figures.maps import has_blocks, has_huge_vocabulary
 from explorer.spec.model import HeadName
 from explorer.spec.problems import BadInputError
 from explorer.tasks.task import SWAPS
@@ -37,7 +37,11 @@ def one_head(code: Snippet, head: HeadName, *, messages: bool = False) -> Call:
     if query is not None and not frame.task.shape.grid:
         query = frame.shown.query_row(head[0])
     skips = frame.hides_start_token or None
-    return Call("attention.figure", *head, query=query, messages=messages or None, skip_first=skips)
+    model = code.runs.model
+    named = [model.head_tag(head)] if has_blocks(model) else head  # "5.10", as on screen
+    return Call(
+        "attention.figure", *named, query=query, messages=messages or None, skip_first=skips
+    )
 
 
 def _heads(code: Snippet, on_show: OnShow) -> Call:

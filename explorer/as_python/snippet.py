@@ -10,6 +10,7 @@ import numpy as np
 
 from explorer.as_python.experiment import experiment_lines
 from explorer.as_python.source import Call, Name, statement
+from explorer.figures.maps import has_blocks
 from explorer.figures.plots import NO_MODELS
 from explorer.session.document import State
 from explorer.session.frame import Frame
@@ -17,6 +18,7 @@ from explorer.session.model_runs import ModelRuns
 from explorer.session.shown_example import ShownExample
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment
+from explorer.spec.model import HeadName, Model
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import Entrant, RunSpec, entrants
 from explorer.tasks.data import held_out
@@ -116,9 +118,7 @@ class Snippet:
         if not self.is_published and self.pick_run() != self._step:
             self._set_up.append(statement(Call("run.at", self._step), name))
         own = self.frame.intervention(self.runs)
-        silenced: dict[str, list[int]] = {}
-        for layer, head in own.silenced:
-            silenced.setdefault(layer, []).append(head)
+        silenced = _heads_as_given(self.runs.model, own.silenced)
         for method, value in (("silenced", silenced), ("tempered", dict(own.temperatures))):
             if value:
                 self._set_up.append(statement(Call(f"{name}.{method}", value), name))
@@ -180,6 +180,16 @@ class Snippet:
         return (
             None if shown.solved.at.size == 1 or (is_usual and not always) else shown.answer_index
         )
+
+
+def _heads_as_given(model: Model, heads: Sequence[HeadName]) -> list[str] | dict[str, list[int]]:
+    """In a model of blocks they go by their names, since its layers have no numbers on screen."""
+    if has_blocks(model):
+        return list(map(model.head_tag, heads))
+    by_layer: dict[str, list[int]] = {}
+    for layer, head in heads:
+        by_layer.setdefault(layer, []).append(head)
+    return by_layer
 
 
 def _last_steps(

@@ -92,9 +92,9 @@ class Exporter(QObject):
             menu = QMenu(self.window)
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             add_menu_item(menu, "Copy this figure", partial(self.copy_figure, widget))
+            add_menu_item(menu, "Save this figure…", partial(self.save_figure, widget))
             card = None if widget is self.main_area else widget
             add_menu_item(menu, "Copy as Python", partial(self.copy_python, card), tip=_PYTHON_TIP)
-            add_menu_item(menu, "Save this figure…", partial(self.save_figure, widget))
             menu.addActions(widget.actions())  # those of a model's card
             menu.popup(at)
 

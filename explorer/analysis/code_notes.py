@@ -1,19 +1,25 @@
 """What is amiss in the code of users' own layers, for those who see no card."""
 
+from collections.abc import Iterable
+
 from explorer.layers.own.spec import own_cautions, own_layers
 from explorer.spec.experiment import Experiment
-from explorer.spec.run import entrants
+from explorer.spec.run import Entrant, entrants
 from explorer.tasks.registry import task_of
 
 
-def code_notes(*experiments: Experiment) -> list[str]:
-    """Each note once, after the names of the models that it is about, in any race.
+def code_notes(experiment: Experiment) -> list[str]:
+    """For the models of a checked experiment, in any race."""
+    return code_notes_on(entrants(experiment))
 
-    The experiments must have been checked. A fault is left out, since its runs give it as the
-    reason why they failed.
+
+def code_notes_on(checked: Iterable[Entrant]) -> list[str]:
+    """Each note once, after the names of the models that it is about.
+
+    A fault is left out, since its runs give it as the reason why they failed.
     """
     models: dict[str, list[str]] = {}
-    for entrant in (each for experiment in experiments for each in entrants(experiment)):
+    for entrant in checked:
         if not entrant.model.plugin_versions:
             continue
         model, shape = entrant.model, task_of(entrant.task).shape

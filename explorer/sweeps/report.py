@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from typing import Any
 
-from explorer.analysis.code_notes import code_notes
+from explorer.analysis.code_notes import code_notes_on
 from explorer.analysis.outcome import RunOutcome
 from explorer.export.summary.rows import RefusedRow, SummaryRow
 from explorer.spec.run import Entrant, entrants
@@ -79,7 +79,7 @@ def cautions(sweep: Sweep) -> list[str]:
         if _changes_nothing(sweep, axis.path):
             found.append(f"{axis.path} changes no run: it is overridden, or means nothing here.")
     trained = [cell.experiment for cell in sweep.cells if cell.experiment]
-    found += [f"Note: {note}" for note in code_notes(*trained)]
+    found += [f"Note: {note}" for note in code_notes_on(x.entrant for x in sweep.results)]
     own = sweep.experiment
     if any((len(x.tests), len(x.variants)) != (len(own.tests), len(own.variants)) for x in trained):
         found.append(f"Test sets and variants of {own.task.kind} are left out on other tasks.")

@@ -1,7 +1,9 @@
 """Having a user's code tried out in a process of its own, which may crash or never finish."""
 
 import atexit
+import os
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from explorer.plugins.definition import Definition, Value
@@ -29,6 +31,7 @@ class Request:
     width: int = 0
     length: int = 0
     trace_lines: bool = False  # whether a task's lines are followed through all its examples
+    folder: str = ""  # the app's working folder, in which its workers will read the same files
 
     def failure(self, fault: str, *, may_be_transient: bool = False) -> Findings:
         """Findings which say that the examination failed, and why."""
@@ -74,6 +77,8 @@ class Examiner:
     def examine(self, request: Request) -> Findings:
         """Try out a plug-in and wait for the findings. The window calls this on another thread."""
         files: dict[str, str | None] = {}
+        with suppress(OSError):  # the folder has been deleted
+            request = replace(request, folder=os.getcwd())
         with self._lock:
             findings = self._ask(request, files)
         reads = {path: digest for path, digest in files.items() if digest is not None}

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import explorer
 from explorer.export.script import script_of
 from explorer.files.opening import load_experiment
 from explorer.files.own_kinds import with_current_plugins
 from explorer.files.plugins import PLUGINS
 from explorer.files.recording import load_recording
+from explorer.plugins.examiner import EXAMINER
 from explorer.plugins.running import PluginError
 from explorer.spec.run import entrants
 from explorer.training.run import train_run
@@ -50,8 +50,7 @@ def command(capsys):
     def run(line):
         return command_line._run(line.split()), *capsys.readouterr()
 
-    yield run
-    explorer.plugins.examiner.EXAMINER.close()  # the next test's must start in its own folder
+    return run
 
 
 def runs_of(experiment=None):
@@ -132,7 +131,11 @@ def test_a_recording_opens_without_it_and_never_runs_it(command):
     assert "has changed since" in runs_of(changed.experiment)[0].own_reward.definition.absence
 
 
-def test_a_sweep_varies_the_leash_and_follows_a_file_that_the_reward_reads(command):
+def test_a_sweep_varies_the_leash_and_follows_a_file_that_the_reward_reads(command, monkeypatch):
+    EXAMINER.warm_up()  # in another folder than the one in which the file lies
+    Path("later").mkdir()
+    monkeypatch.chdir("later")
+    Path("race.toml").write_text(RACE)
     Path("liked.txt").write_text("3")
     Path("mine.py").write_text(reward("return text.count(open('liked.txt').read())"))
     line = "sweep race.toml --plugin mine.py --workers 1 --vary training.leash=0,100"

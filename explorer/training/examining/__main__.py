@@ -3,6 +3,7 @@
 It starts as a worker does.
 """
 
+import os
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
@@ -49,6 +50,8 @@ def main() -> None:
     listener = ReadListener(partial(connection.send, wait=True))
     while True:
         request: Request = connection.receive(wait=True)
+        with suppress(OSError):  # a notebook may have changed its folder since this started
+            os.chdir(request.folder)
         listener.begin(request.definition.file)
         try:
             connection.send(_examine(request, allow))

@@ -1,6 +1,7 @@
 """A user's layer trains as it would in plain torch: its unused weights, its seeds, its own loss."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -200,3 +201,25 @@ def test_a_loss_that_goes_wrong_in_training_has_its_line_and_is_ignored_outside_
     with pytest.raises(BadInputError, match=f'line {BODY_LINE}: the loss "a" is -?inf'):
         Run(spec).advance()
     assert LoadedModel(spec).network(torch.zeros(8, 6, dtype=torch.long)).isfinite().all()
+
+
+def test_a_seed_in_a_fork_of_the_generator_holds_in_the_app_and_in_the_script(plugin):
+    """As for a sparse pattern that is drawn at random, and must be the same in every call."""
+    forked = "with torch.random.fork_rng():\n    torch.manual_seed(7)\n    shift = torch.rand(1)\n"
+    plugin(layer(f"{forked}torch.manual_seed(1)\nreturn 0 * self.mix(x) + shift"))
+    spec, findings = examined()
+    assert not findings.cautions
+    wanted = torch.rand(1, generator=torch.Generator().manual_seed(7))
+    ours, theirs = LoadedModel(spec), imported(script_of(spec, 0))
+    x, seed = torch.zeros(1, 2, spec.model.width), torch.initial_seed()
+    assert (ours.network.layers[0].layer(x, ours.context()) == wanted).all()
+    assert (theirs.OwnLayer({})(x) == wanted).all()
+    assert torch.initial_seed() == seed != 1
+
+
+def test_layers_that_run_in_several_threads_leave_the_callers_seeding_working(plugin):
+    plugin(layer("import time; time.sleep(0.002)\nreturn self.mix(x)"))
+    loaded, manual_seed = LoadedModel(examined()[0]), torch.manual_seed
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(loaded.logits, [held_out(loaded.spec.task)[:1]] * 16))
+    assert torch.manual_seed is manual_seed

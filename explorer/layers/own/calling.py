@@ -1,30 +1,18 @@
 """Making and calling a user's module, with a message that has a line for each way it can fail."""
 
 import inspect
-import random
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
+from explorer.layers.own.seeding import seeding_ignored
 from explorer.plugins import marks
 from explorer.plugins.definition import Definition, Value
 from explorer.plugins.running import PluginError, load_plugin, running_plugin
-
-_SEEDING_FUNCTIONS = (
-    (torch, "manual_seed"),
-    (torch, "seed"),
-    (torch.random, "manual_seed"),
-    (torch.cuda, "manual_seed"),
-    (torch.cuda, "manual_seed_all"),
-    (np.random, "seed"),
-    (random, "seed"),
-)
 
 
 def make_module(definition: Definition, width: int, keywords: dict[str, Value]) -> nn.Module:
@@ -39,7 +27,7 @@ def make_module(definition: Definition, width: int, keywords: dict[str, Value]) 
         raise PluginError.at(
             definition, source_line_of(made.__init__), f"{advice} ({error})"
         ) from None
-    with running_plugin(definition), _seeding_ignored(made):
+    with running_plugin(definition), seeding_ignored(made):
         module = made(width, **keywords)
     for part in module.modules():
         for name, parameter in list(part.named_parameters(recurse=False)):
@@ -50,30 +38,6 @@ def make_module(definition: Definition, width: int, keywords: dict[str, Value]) 
                 message = f"the parameter {name} must be float32, with a size that is known"
                 raise PluginError.at(definition, source_line_of(made.__init__), message)
     return module
-
-
-@contextmanager
-def _seeding_ignored(layer: type[nn.Module]) -> Iterator[None]:
-    """Only the run may seed the global generators.
-
-    A layer's own seed would start all seeds of a race alike, and make dropout repeat one mask.
-    """
-
-    def ignore(*_: object, **__: object) -> torch.Generator:
-        return torch.default_generator
-
-    replaced = [(vars(module), name, vars(module)[name]) for module, name in _SEEDING_FUNCTIONS]
-    # After `from torch import manual_seed`, the layer's file has the function under its own name.
-    own = getattr(inspect.unwrap(layer.forward), "__globals__", {})
-    functions = {id(function) for *_, function in replaced}
-    replaced += [(own, name, value) for name, value in own.items() if id(value) in functions]
-    try:
-        for namespace, name, _ in replaced:
-            namespace[name] = ignore
-        yield
-    finally:
-        for namespace, name, function in replaced:
-            namespace[name] = function
 
 
 def takes_mask(module: nn.Module) -> bool:
@@ -103,7 +67,7 @@ def call_module(
     """
     showing, adding = marks.shown_tensors.set(shown), marks.added_losses.set(losses)
     try:
-        with running_plugin(definition), _seeding_ignored(type(module)):
+        with running_plugin(definition), seeding_ignored(type(module)):
             y = module(x.clone()) if mask is None else module(x.clone(), mask=mask.clone())
     finally:
         marks.shown_tensors.reset(showing)

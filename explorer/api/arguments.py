@@ -1,5 +1,6 @@
 """Checking what a caller has passed."""
 
+import os
 from collections.abc import Collection, Mapping
 from numbers import Integral
 from os import PathLike
@@ -38,6 +39,12 @@ def whole_number(value: object, name: str, least: int, most: int) -> int:
     return int(value)
 
 
+def flag(value: object, name: str) -> bool:
+    """Strictly, since any text would count as true, and "no" as well."""
+    expect(value, int | np.bool_, f"{name} is True or False")
+    return bool(value)
+
+
 def index_among(value: object, count: int, name: str) -> int:
     """Counted from 0, or back from the end if it is negative."""
     return whole_number(value, name, -count, count - 1) % count
@@ -55,4 +62,4 @@ def path_ending_in(path: str | PathLike[str], *suffixes: str) -> Path:
     expect(path, str | PathLike, f'save takes a path, such as "mine{suffixes[0]}"')
     if Path(path).suffix.lower() not in suffixes:
         raise BadInputError(f"{Path(path)}: the name must end in {' or '.join(suffixes)}.")
-    return Path(path).expanduser()
+    return Path(os.path.expanduser(path))

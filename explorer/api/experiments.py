@@ -15,7 +15,7 @@ from explorer.analysis.history import History
 from explorer.analysis.plan import checked
 from explorer.analysis.task_report import has_recorded_flaw
 from explorer.api.answers.cost import Cost
-from explorer.api.arguments import expect, path_ending_in, plain
+from explorer.api.arguments import expect, flag, path_ending_in, plain
 from explorer.api.dicts import experiment_of
 from explorer.api.experiment_figure import experiment_figure, title_of
 from explorer.api.figure import Drawable, Figure
@@ -126,6 +126,8 @@ class Results(Drawable):
 
     def run(self, model: str, seed: int | None = None, variant: str | None = None) -> Run:
         """One run: of the model's first seed and in the main race, unless others are given."""
+        expect(model, str | None, "model is the name of one model")
+        expect(variant, str | None, "variant is the name of one race")
         expect(seed, Real | None, "seed is one whole number, such as 0")
         main = self._spec.race_name
         wanted = {"model": model, "variant": variant, "seed": seed}
@@ -191,7 +193,7 @@ class Results(Drawable):
         if target.suffix.lower() == ".svg":
             self.figure().save(target)
             return
-        if not force and (lost := self._runs_lost_in(target)):
+        if not flag(force, "force") and (lost := self._runs_lost_in(target)):
             raise BadInputError(
                 f"{target} was left as it is: it holds {lost} that these results lack. "
                 "Choose another name, or replace it with force=True."
@@ -255,6 +257,7 @@ def load(
     inputs = [str(each) for each in ([input] if isinstance(input, str | int) else input)]
     expect(shape, str | list | tuple, "shape is that of one picture, such as (28, 28)")
     written = shape if isinstance(shape, str) else "x".join(map(str, shape))
+    text, answers = flag(text, "text"), flag(answers, "answers")
     chosen = options_to_settings(
         inputs, str(target), str(sheet), text=text, answers=answers, shape=written
     )
@@ -298,8 +301,7 @@ def train(
     if isinstance(experiment, Results):
         experiment = experiment.experiment
     given = experiment if isinstance(experiment, Experiment) else load(experiment)
-    expect(retrain, bool, "retrain is True or False")
-    if retrain:
+    if flag(retrain, "retrain"):
         given = Experiment(with_recorded_data(given._spec, None), (), given._source)
     values = plain({"steps": steps, "seed": seed, "seeds": seeds, "device": device})
     PLUGINS.reload()

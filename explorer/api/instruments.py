@@ -19,7 +19,7 @@ from explorer.api.answers.influence import Influence
 from explorer.api.answers.lens import Contributions, Lens
 from explorer.api.answers.patching import Patching
 from explorer.api.answers.tensors import Tensors, Weights
-from explorer.api.arguments import expect, plain
+from explorer.api.arguments import expect, flag, plain
 from explorer.api.heads import head_columns, heads_given, layer_among
 from explorer.api.table import Table
 from explorer.api.views import Views
@@ -119,7 +119,7 @@ class Instruments(Views):
 
         With `quick`, a large model gets only as many swaps as the window has time for.
         """
-        expect(quick, bool, "quick is True or False")
+        flag(quick, "quick")
         whole = self._reading_every_answer()
         shown = whole._shown(example, answer, start)
         question = questions.RunExample(shown.example, answer=shown.answer_index, quick=quick)
@@ -139,7 +139,7 @@ class Instruments(Views):
         Without `other`, it is the one that the window suggests. With `quick`, a large model's
         positions are patched several at once, as in the window.
         """
-        expect(quick, bool, "quick is True or False")
+        flag(quick, "quick")
         whole = self._reading_every_answer()
         first = whole._shown(example, answer, start)
         second = _suggested(first) if other is None else whole._shown(other, None, start)

@@ -1,5 +1,6 @@
 """Plug-in files that a caller names, as `--plugin` does on the command line."""
 
+import os
 from os import PathLike
 from pathlib import Path
 
@@ -18,7 +19,7 @@ def load_plugins(files: object) -> None:
     for file in files:
         expect(file, str | PathLike, _RULE)
     before = PLUGINS.named
-    paths = [Path(file).expanduser().absolute() for file in files]
+    paths = [Path(os.path.expanduser(file)).absolute() for file in files]
     if set(paths) <= set(before):
         PLUGINS.reload()
         return

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from explorer.analysis.questions import example_of
 from explorer.analysis.whole_questions import LayerTensors, MeasureHeldOut
 from explorer.api.answers.attention import Attention
-from explorer.api.arguments import expect
+from explorer.api.arguments import expect, flag
 from explorer.api.instruments import Instruments
 from explorer.api.pictures import tokens_given
 from explorer.api.progress import download_bar
@@ -122,7 +122,7 @@ class Pretrained(_Published):
     def ids(self, text: str, start: bool = False) -> list[int]:
         """The numbers of the text's tokens."""
         expect(text, str, "a text is one string")
-        expect(start, int | np.bool_, "start is True or False")
+        flag(start, "start")
         if self._task.chat:  # which has a start of its own
             return self._task.chat.prompt_tokens(text)
         tokens = self._task.encode(text)
@@ -175,11 +175,11 @@ class Pretrained(_Published):
 
     def _tokens(self, example: Any, start: bool | None = None) -> Ints:
         if are_numbers(example):
-            expect(start, int | np.bool_ | None, "start is True or False")
+            start = start is not None and flag(start, "start")
             given = token_numbers(example, len(self._task.classes))[:, 0].tolist()
             ids = [self._task.start, *given] if start and not self._task.chat else given
         else:
-            ids = self.ids(example, start or False)
+            ids = self.ids(example, False if start is None else start)
         if not ids:
             raise BadInputError("The text is empty. Give some, or start=True.")
         if len(ids) > self._task.length:

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 from html import escape
 from typing import Any
 
-from explorer.api.arguments import expect
+from explorer.api.arguments import flag
 from explorer.commands import terminal
 from explorer.commands.download import announced_bar
 from explorer.engine.batch import Progress
@@ -21,7 +21,7 @@ def progress_bar(label: str, shown: bool = True) -> Iterator[Progress]:
 
     It yields the function that moves the bar. `shown` is the caller's argument `progress`.
     """
-    expect(shown, bool, "progress is True or False")
+    flag(shown, "progress")
     if shown and hasattr(ipython(), "kernel"):
         with _notebook_bar(label) as update:
             yield update

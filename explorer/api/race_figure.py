@@ -7,7 +7,7 @@ from dataclasses import replace
 from explorer.analysis.measures import PART_GRADIENT, PART_MOVED
 from explorer.analysis.outcome import accuracy_measure_for
 from explorer.analysis.trust import flaw_of
-from explorer.api.arguments import expect, one_of
+from explorer.api.arguments import expect, flag, one_of
 from explorer.api.figure import Figure
 from explorer.drawing.geometry import Rect
 from explorer.drawing.line_chart import draw_chart
@@ -41,7 +41,7 @@ def race_figure(
         _check_measure(measure, models)
     names = [measure or main_measure(frame, frame.models) for frame in frames]
     one_of(against, _AXES, "against")
-    expect(log, bool, "log is True or False")
+    flag(log, "log")
     charts = list(zip(frames, names, strict=True))
     plots = [replace(_plot(*chart, _AXES[against]), log_y=log) for chart in charts]
     columns = min(2, len(plots))

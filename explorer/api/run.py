@@ -12,7 +12,7 @@ from explorer.analysis.history import Measurement
 from explorer.analysis.plan import cannot_take
 from explorer.analysis.whole_questions import LayerTensors, MeasureHeldOut
 from explorer.api.answers.attention import Attention
-from explorer.api.arguments import expect, index_among, whole_number
+from explorer.api.arguments import expect, flag, index_among, whole_number
 from explorer.api.figure import Drawable, Figure
 from explorer.api.frames import frame_of_run
 from explorer.api.instruments import Instruments
@@ -21,7 +21,7 @@ from explorer.api.race_figure import race_figure
 from explorer.api.token_numbers import are_numbers, token_numbers
 from explorer.api.training_views import TrainingViews
 from explorer.engine.race import RacedRun, reach, start_of
-from explorer.export.published import export_model
+from explorer.export.published import Form, export_model
 from explorer.plugins.running import original_classes
 from explorer.spec.fields import did_you_mean
 from explorer.spec.problems import BadInputError
@@ -178,12 +178,17 @@ class Run(Instruments, TrainingViews, Drawable):
     def save_adapter(self, path: str | os.PathLike[str], force: bool = False) -> None:
         """The LoRA of a tuned published model, as a folder that `peft` loads."""
         self._refuse_if_changed("The adapter")
-        export_model(self._spec, self._snapshot, "adapter", _folder(path), force=force)
+        self._export("adapter", path, force)
 
     def save_merged(self, path: str | os.PathLike[str], force: bool = False) -> None:
         """A tuned published model with its tokenizer, as a folder that `transformers` loads."""
         self._refuse_if_changed("The folder")
-        export_model(self._spec, self._snapshot, "merged", _folder(path), force=force)
+        self._export("merged", path, force)
+
+    def _export(self, form: Form, path: str | os.PathLike[str], force: bool) -> None:
+        expect(path, str | os.PathLike, "a folder is given by its path")
+        folder = Path(os.path.expanduser(path))
+        export_model(self._spec, self._snapshot, form, folder, force=flag(force, "force"))
 
     @property
     def _snapshot(self) -> NDArray[np.float32]:
@@ -252,8 +257,3 @@ class Run(Instruments, TrainingViews, Drawable):
             result += f". {self.flaw}"
         where = f"seed {self.seed}, step {self.steps}{self._whose.removeprefix(self._label)}"
         return f"<Run {self._outcome.label!r}, {where}: {result}>"
-
-
-def _folder(path: str | os.PathLike[str]) -> Path:
-    expect(path, str | os.PathLike, "a folder is given by its path")
-    return Path(os.path.expanduser(path))

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
 
-from explorer.api.arguments import path_ending_in
+from explorer.api.arguments import flag, path_ending_in
 from explorer.api.table import Table
+from explorer.commands.destination import refuse_to_replace_all_but_a_summary
 from explorer.export.summary import formats
 from explorer.export.summary.latex import latex
 from explorer.export.summary.rows import RefusedRow, SummaryRow
@@ -39,10 +40,15 @@ class Summary:
         """Each number in a column of its own, and not rounded."""
         return Table({name: list(cells) for name, cells in self._table.numbers.items()})
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write a .md, .tex or .csv file, but not over the experiment's own data."""
+    def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
+        """Write a .md, .tex or .csv file, but never over the experiment's own data.
+
+        Only with `force` does it replace anything but a summary that nobody has edited.
+        """
         target = path_ending_in(path, *formats.FORMATS)
         refuse_to_overwrite_inputs(target, self._inputs)
+        if not flag(force, "force"):
+            refuse_to_replace_all_but_a_summary(target, "force=True")
         write_atomically(target, formats.summary_file(self._table, target.suffix.lower()))
 
     def _repr_html_(self) -> str:

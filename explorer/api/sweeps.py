@@ -83,10 +83,13 @@ class Sweep(Drawable):
             notes.insert(0, f"Task: {tasks[0]}.")
         return Figure.titled(page.draw, shown.title, *page.size, " ".join(notes))
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write its figure (.svg), or its summary (.md, .tex or .csv)."""
+    def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
+        """Write its figure (.svg), or its summary (.md, .tex or .csv) as `Summary.save` does."""
         target = path_ending_in(path, ".svg", *FORMATS)
-        (self.summary() if target.suffix.lower() in FORMATS else self.figure()).save(target)
+        if target.suffix.lower() in FORMATS:
+            self.summary().save(target, force=force)
+        else:
+            self.figure().save(target)
 
     def cell(self, settings: Mapping[str, Any], model: str | None = None) -> Experiment:
         """The experiment with these swept values. Training it gives the same runs, with weights.

@@ -18,6 +18,7 @@ from explorer.spec.problems import BadInputError
 
 DATA_SUFFIXES = (".csv", ".md", ".tex", ".py")  # the exports that need no drawing
 FOREIGN_FILE_REASON = "this command did not write it, or it has been edited since"
+_NO_SUMMARY_REASON = "it is not a saved summary, or it has been edited since"
 _LARGEST_EXPORT = 10**9
 
 
@@ -54,18 +55,18 @@ def has_contents(path: Path) -> bool:
     return os.path.isfile(path) and os.path.getsize(path) > 0
 
 
-def existing_contents(path: Path) -> bytes:
+def existing_contents(path: Path, option: str = "--force") -> bytes:
     """The bytes of the file that would be replaced; empty if there is none yet."""
     try:
         return read_bytes(path, _LARGEST_EXPORT) if has_contents(path) else b""
     except BadInputError:
-        raise needs_force_error(path, FOREIGN_FILE_REASON) from None
+        raise needs_force_error(path, FOREIGN_FILE_REASON, option) from None
 
 
-def needs_force_error(path: Path, reason: str) -> BadInputError:
-    """The error that says why a file was not replaced, and that --force would replace it."""
+def needs_force_error(path: Path, reason: str, option: str = "--force") -> BadInputError:
+    """The error that says why a file was not replaced, and that the option would replace it."""
     return BadInputError(
-        f"{path} was left as it is: {reason}. Choose another name, or replace it with --force."
+        f"{path} was left as it is: {reason}. Choose another name, or replace it with {option}."
     )
 
 
@@ -77,10 +78,9 @@ def refuse_to_overwrite_edited(path: Path) -> None:
         raise needs_force_error(path, FOREIGN_FILE_REASON)
 
 
-def refuse_to_replace_all_but_a_summary(path: Path) -> None:
+def refuse_to_replace_all_but_a_summary(path: Path, option: str = "--force") -> None:
     """Refuse to write over any file but a summary table that nobody has edited."""
-    if (present := existing_contents(path)) and not is_unedited_summary(
-        present, path.suffix.lower()
-    ):
-        reason = "it holds measurements" if exported_runs(present) else FOREIGN_FILE_REASON
-        raise needs_force_error(path, reason)
+    present = existing_contents(path, option)
+    if present and not is_unedited_summary(present, path.suffix.lower()):
+        reason = "it holds measurements" if exported_runs(present) else _NO_SUMMARY_REASON
+        raise needs_force_error(path, reason, option)

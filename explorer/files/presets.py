@@ -36,7 +36,7 @@ def names_a_file(argument: str) -> bool:
     return bool(Path(argument).suffix) or "/" in argument or "\\" in argument
 
 
-def path_to_open(argument: str) -> Path:
+def path_to_open(argument: str | Path) -> Path:
     """As `lesson_or_file_path`, but a folder may be named without a separator too."""
     try:
         return lesson_or_file_path(argument)
@@ -49,7 +49,7 @@ def path_to_open(argument: str) -> Path:
 def lesson_or_file_path(argument: str | Path) -> Path:
     """The path that an argument means: a file's own, or a shipped lesson's or class's."""
     if isinstance(argument, Path) or names_a_file(argument):
-        return Path(argument).expanduser()
+        return Path(os.path.expanduser(argument))
     known = presets() | shipped_classes()
     if path := known.get(argument.strip().lower().replace("_", "-")):
         return path

@@ -89,7 +89,7 @@ def is_recording(path: Path) -> bool:
 
 def open_source(argument: str | Path, chosen: Mapping[str, Any] | None = None) -> Source:
     """A lesson by its name, a .toml, an .attx, a model's folder, or data with `chosen` settings."""
-    path = presets.path_to_open(argument) if isinstance(argument, str) else argument.expanduser()
+    path = presets.path_to_open(argument)
     if path.parent != presets.PRESETS_FOLDER and is_class(path):  # a launch has nothing to detect
         raise BadInputError(f"{argument}: {_NOT_AN_EXPERIMENT}", reason=_NOT_AN_EXPERIMENT)
     seen = fingerprint(path)

@@ -147,6 +147,19 @@ def test_a_race_in_which_every_seed_diverged_still_has_a_summary(tmp_path):
         assert formats.is_unedited_summary(path.read_bytes(), suffix)
 
 
+@pytest.mark.parametrize("suffix", formats.FORMATS)
+def test_saving_replaces_a_summary_but_a_users_own_file_only_by_force(tmp_path, suffix):
+    summary, path = made_up(RACE, lambda *_: 0.5).summary(), tmp_path / f"report{suffix}"
+    path.write_text("My report")
+    with pytest.raises(explorer.BadInputError, match=r"left as it is.*force=True"):
+        summary.save(path)
+    assert path.read_text() == "My report"
+    summary.save(path, force=True)
+    first = path.read_bytes()
+    made_up(RACE, lambda *_: 0.25).summary().save(path)
+    assert path.read_bytes() != first
+
+
 def test_scores_that_mislead_are_marked(tmp_path):
     causal = {"name": "Causal", "layers": [{"kind": "attention", "causal": True}]}
     race = RACE | {"task": {"kind": "induction"}, "models": [MODELS[1], causal]}

@@ -11,7 +11,7 @@ from explorer.analysis.head_ranking import heads_by_weight
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import ExampleResult
 from explorer.api.answers.array import Subject
-from explorer.api.arguments import expect, index_among
+from explorer.api.arguments import flag, index_among
 from explorer.api.figure import Drawable, Figure
 from explorer.api.heads import head_columns, head_name, heads_given, layer_among
 from explorer.api.table import Table
@@ -71,8 +71,8 @@ class Attention(dict[str, Floats], Drawable):
         `query` is the position to mark, and `skip_first` leaves the first key out of the shading.
         """
         heads, shown = self._chosen(layer, head), self._subject.shown
-        expect(messages, bool, "messages is True or False")
-        expect(skip_first, bool, "skip_first is True or False")
+        flag(messages, "messages")
+        flag(skip_first, "skip_first")
         if messages and len(heads) > 1:
             raise BadInputError(f'Messages are those of one head: figure("{heads[0][0]}", 0, …).')
         if query is not None:

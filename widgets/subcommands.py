@@ -1,7 +1,5 @@
 """The commands and their options. Each imports what it needs when it runs, to start quickly."""
 
-import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -9,8 +7,20 @@ import typer
 from typer import Argument, Option
 
 from explorer.processes.signals import signals_held
-from explorer.spec.views import SceneView
 from explorer.system import VERSION
+from widgets.export_options import export
+from widgets.options import (
+    Force,
+    Json,
+    Plugins,
+    Seed,
+    Seeds,
+    Source,
+    Steps,
+    Where,
+    Workers,
+    load_plugins,
+)
 
 app = typer.Typer(
     name="attention-explorer",
@@ -32,44 +42,6 @@ COMMANDS = (
     "shortcut",
     "doctor",
 )
-
-
-class Device(StrEnum):
-    cpu = "cpu"
-    cuda = "cuda"
-    mps = "mps"
-
-
-Source = Annotated[
-    str,
-    Argument(
-        metavar="LESSON|FILE", help="A lesson, a .toml, an .attx, or data: a file or a folder."
-    ),
-]
-Seed = Annotated[int | None, Option(help="The first seed.")]
-Seeds = Annotated[int | None, Option(help="How many seeds.")]
-Steps = Annotated[int | None, Option(help="How many steps.")]
-Workers = Annotated[
-    int | None, Option(min=1, max=256, help="Worker processes; one for each core if absent.")
-]
-Where = Annotated[Device | None, Option(case_sensitive=False, help="Where to compute.")]
-Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
-Force = Annotated[
-    bool,
-    Option("--force", help="Replace the file even if that loses what it holds."),
-]
-Plugins = Annotated[
-    list[Path] | None,
-    Option("--plugin", metavar="FILE.py", help="Your own layers or tasks; repeatable."),
-]
-
-
-def _load_plugins(plugins: list[Path] | None) -> None:
-    from explorer.files.plugins import PLUGINS
-
-    PLUGINS.begin(plugins or [])
-    for complaint in PLUGINS.complaints:
-        print(complaint, file=sys.stderr)
 
 
 @app.command("open")
@@ -99,7 +71,7 @@ def open_window(
 @app.command("list")
 def list_all(plugin: Plugins = None) -> int:
     """List the lessons, classes, tasks and layers."""
-    _load_plugins(plugin)
+    load_plugins(plugin)
     from explorer.commands.listing import run
 
     return run()
@@ -137,7 +109,7 @@ def train(
     plugin: Plugins = None,
 ) -> int:
     """Train without a window, and print the results."""
-    _load_plugins(plugin)
+    load_plugins(plugin)
     from explorer.commands.train import run
     from explorer.files.questions import options_to_settings
 
@@ -172,7 +144,7 @@ def write(
     plugin: Plugins = None,
 ) -> int:
     """Train one model on a text, or take it from a recording, and print what it writes."""
-    _load_plugins(plugin)
+    load_plugins(plugin)
     from explorer.commands.write import run
 
     asked = {"prompt": prompt, "samples": samples, "seed": seed, "tokens": tokens}
@@ -201,7 +173,7 @@ def check(
     plugin: Plugins = None,
 ) -> int:
     """Train, then test the claims: of all lessons, if none is named. A folder is homework."""
-    _load_plugins(plugin)
+    load_plugins(plugin)
     from explorer.commands.check import run
 
     return run(
@@ -216,97 +188,7 @@ def check(
     )
 
 
-@app.command()
-def export(
-    source: Annotated[
-        str,
-        Argument(
-            metavar="LESSON|CLASS|FILE",
-            help="A lesson, a class, a .toml, an .attx, or data: a file or a folder.",
-        ),
-    ],
-    to: Annotated[
-        Path,
-        Option(
-            help="Ends in .svg .pdf .png .gif .html .csv .md .tex .py or .attc, or is a folder."
-        ),
-    ],
-    view: Annotated[
-        SceneView | None, Option(case_sensitive=False, help="The view to draw; race if absent.")
-    ] = None,
-    model: Annotated[str | None, Option(metavar="NAME", help="The model to show.")] = None,
-    seed: Annotated[int | None, Option(help="The seed to show.")] = None,
-    step: Annotated[int | None, Option(min=0, help="The step to show; the last if absent.")] = None,
-    workers: Workers = None,
-    scenes: Annotated[bool, Option("--scenes", help="The lesson's screens, as slides.")] = False,
-    summary: Annotated[
-        bool,
-        Option("--summary", help="For .csv: the table to hand in, as .md and .tex always are."),
-    ] = False,
-    adapter: Annotated[bool, Option("--adapter", help="A tuned model's LoRA, for peft.")] = False,
-    merged: Annotated[bool, Option("--merged", help="A tuned model, for transformers.")] = False,
-    force: Force = False,
-    plugin: Plugins = None,
-) -> int:
-    """Write a figure, slides, a handout, the measurements, their summary, or a model."""
-    _load_plugins(plugin)
-    if (adapter or merged or summary) and adapter + merged + summary + scenes + bool(view) > 1:
-        from explorer.spec.problems import BadInputError
-
-        raise BadInputError("Give only one of --adapter, --merged, --summary, --scenes and --view.")
-    if adapter or merged:
-        from explorer.commands.export import export_tuned
-        from explorer.export.published import Form
-
-        form: Form = "adapter" if adapter else "merged"
-        return export_tuned(
-            source, to, form, model=model, seed=seed, step=step, workers=workers, force=force
-        )
-    given = {
-        "--view": view,
-        "--model": model,
-        "--seed": seed,
-        "--step": step,
-        "--summary": summary or None,
-    }
-    for_one_lesson = [name for name, value in given.items() if value is not None]
-    if to.suffix.lower() == ".attc":
-        from explorer.commands import export_class
-
-        options = [*for_one_lesson, "--scenes"] if scenes else for_one_lesson
-        return export_class.run(source, to, options=options, force=force)
-    from explorer.commands.export import DATA_SUFFIXES, run
-    from explorer.files.classes import is_class
-    from explorer.files.presets import lesson_or_file_path
-
-    if is_class(path := lesson_or_file_path(source)):
-        from widgets.export.command import run_class
-
-        return run_class(path, to, options=for_one_lesson, workers=workers, force=force)
-    if summary or (to.suffix.lower() in DATA_SUFFIXES and not scenes):
-        return run(
-            source,
-            to,
-            model=model,
-            seed=seed,
-            step=step,
-            workers=workers,
-            summary=summary,
-            force=force,
-        )
-    from widgets.export.command import run as draw
-
-    return draw(
-        source,
-        to,
-        view=view or "race",
-        model=model,
-        seed=seed,
-        step=step,
-        workers=workers,
-        scenes=scenes,
-        force=force,
-    )
+app.command()(export)
 
 
 @app.command()
@@ -332,7 +214,7 @@ def sweep(
     plugin: Plugins = None,
 ) -> int:
     """Repeat an experiment for each value of one or two settings, or run the "atlas"."""
-    _load_plugins(plugin)
+    load_plugins(plugin)
     from explorer.commands.sweep import run
 
     training = {"seed": seed, "seeds": seeds, "steps": steps, "device": device and device.value}
@@ -358,7 +240,7 @@ def download(
     plugin: Plugins = None,
 ) -> int:
     """Fetch a pretrained model, so that it works with no network. It goes on where it stopped."""
-    _load_plugins(plugin)
+    load_plugins(plugin)
     from explorer.commands.download import run
 
     return run(model)
@@ -370,7 +252,7 @@ def shortcut(
     plugin: Plugins = None,
 ) -> int:
     """Add the app to the system's menu, and let it open recordings."""
-    _load_plugins(plugin)
+    load_plugins(plugin)
     from widgets.desktop.shortcut import run
 
     return run(remove=remove)
@@ -379,7 +261,7 @@ def shortcut(
 @app.command()
 def doctor(plugin: Plugins = None) -> int:
     """Print the versions in use, try what the app needs, and say how to mend what fails."""
-    _load_plugins(plugin)
+    load_plugins(plugin)
     from widgets.desktop.doctor import run
 
     return run()

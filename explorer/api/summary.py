@@ -6,7 +6,11 @@ from pathlib import Path
 
 from explorer.api.arguments import flag, path_ending_in
 from explorer.api.table import Table
-from explorer.commands.destination import refuse_to_replace_all_but_a_summary
+from explorer.commands.destination import (
+    has_contents,
+    needs_force_error,
+    refuse_to_replace_all_but_a_summary,
+)
 from explorer.export.summary import formats
 from explorer.export.summary.latex import latex
 from explorer.export.summary.rows import RefusedRow, SummaryRow
@@ -23,6 +27,7 @@ class Summary:
         self, spec: Experiment, rows: Sequence[SummaryRow | RefusedRow], inputs: Iterable[Path] = ()
     ) -> None:
         self._table = summarise(spec, rows)
+        self._is_partial = any(isinstance(row, SummaryRow) and row.is_partial for row in rows)
         self._inputs = [*inputs, *input_file_paths(spec)]
 
     def markdown(self) -> str:
@@ -43,12 +48,15 @@ class Summary:
     def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
         """Write a .md, .tex or .csv file, but never over the experiment's own data.
 
-        Only with `force` does it replace anything but a summary that nobody has edited.
+        Only with `force` does it replace anything but a summary that nobody has edited; or, after
+        an interrupt, anything at all.
         """
         target = path_ending_in(path, *formats.FORMATS)
         refuse_to_overwrite_inputs(target, self._inputs)
         if not flag(force, "force"):
             refuse_to_replace_all_but_a_summary(target, "force=True")
+            if self._is_partial and has_contents(target):
+                raise needs_force_error(target, "these runs were interrupted", "force=True")
         write_atomically(target, formats.summary_file(self._table, target.suffix.lower()))
 
     def _repr_html_(self) -> str:

@@ -68,7 +68,10 @@ def test_an_interrupt_before_the_first_step_costs_no_recording(tmp_path, monkeyp
     assert {(run.status, run.steps, run.loss) for run in nothing.runs} == {("interrupted", 0, None)}
     for said in (nothing.figure().svg(), nothing.runs[0].figure().svg()):
         assert "had not begun" in said
-    assert "interrupted" in nothing.summary().markdown()
+    nothing.summary().save(table := tmp_path / "table.md")
+    assert "interrupted" in table.read_text("utf-8")
+    with pytest.raises(explorer.BadInputError, match="these runs were interrupted"):
+        nothing.summary().save(table)
     with pytest.raises(explorer.BadInputError, match="had not begun"):
         nothing.runs[0].predict("0 1 2 3")
     with pytest.raises(explorer.BadInputError, match="force=True"):

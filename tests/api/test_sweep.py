@@ -86,7 +86,7 @@ def test_every_measure_is_drawn_and_saved(swept, tmp_path):
     assert swept.summary().latex() in (tmp_path / "a.tex").read_text("utf-8")
 
 
-def test_an_interrupt_keeps_the_finished_runs_and_the_same_call_goes_on(monkeypatch):
+def test_an_interrupt_keeps_the_finished_runs_and_the_same_call_goes_on(monkeypatch, tmp_path):
     @contextmanager
     def interrupting(*_):
         def update(done, total):
@@ -108,6 +108,10 @@ def test_an_interrupt_keeps_the_finished_runs_and_the_same_call_goes_on(monkeypa
     whole = explorer.sweep(RACE, settings, workers=1)
     assert whole._grid.cached == part.table()["status"].count("finished")
     assert set(whole.table()["status"]) == {"finished"}
+    for each in (part, whole):
+        each.save(tmp_path / "table.md")
+    with pytest.raises(explorer.BadInputError, match="left as it is: these runs were interrupted"):
+        part.save(tmp_path / "table.md")
 
 
 @pytest.mark.parametrize(

@@ -78,6 +78,11 @@ class SummaryRow:
     def peeks(self) -> bool:
         return fit.sees_next_token(self.spec.model, self.task.shape)
 
+    @property
+    def is_partial(self) -> bool:
+        """Whether some seed has yet to reach its end."""
+        return sum(each.status != "interrupted" for each in self.outcomes) < len(self.entrant.runs)
+
     @cached_property
     def averaged(self) -> list[RunOutcome]:
         """The seeds that finished. If none did, those that were interrupted with a score."""

@@ -29,7 +29,7 @@ __all__ = [
 
 TYPE_CHECKING = False  # every worker and every launch imports this file, so it imports nothing
 if TYPE_CHECKING:
-    from explorer.api.experiments import BadInputError, Experiment, Results, Run, load, train
+    from explorer.api import BadInputError, Experiment, Results, Run, load, train
     from explorer.api.figure import Figure
     from explorer.api.pretrained import Pretrained, PretrainedVision, pretrained
     from explorer.api.summary import Summary
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from explorer.plugins.marks import add_loss, layer, reward, show, task
 else:
     _NAMES_BY_MODULE = {
-        "api.experiments": ("BadInputError", "Experiment", "Results", "Run", "load", "train"),
+        "api": ("BadInputError", "Experiment", "Results", "Run", "load", "train"),
         "api.figure": ("Figure",),
         "api.pretrained": ("Pretrained", "PretrainedVision", "pretrained"),
         "api.summary": ("Summary",),

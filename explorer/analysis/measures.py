@@ -96,8 +96,13 @@ def measure(name: str) -> Measure:
     return MEASURES[name.partition(":")[0]]
 
 
+def rounded_percent(share: float) -> float:
+    """To a tenth. It never turns nearly all into all, nor nearly solved (99%) into solved."""
+    percent = round(100 * share, 1)
+    return min(percent, 98.9 if share < 0.99 else 99.9) if share < 1 else percent
+
+
 def format_value(value: float, *, share: bool) -> str:
-    """Rounding never turns nearly all into all, nor nearly solved (99%) into solved."""
     if share:
-        return f"{int(value * 1000 + 1e-9) / 10:g}%" if 0.985 <= value < 1 else f"{value:.0%}"
+        return f"{rounded_percent(value):g}%" if 0.985 <= value < 1 else f"{value:.0%}"
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"

@@ -127,6 +127,7 @@ class PatchingResult:
     heads: dict[str, Floats]  # by head
     together: int  # the most positions that were patched at once, for want of time
     by_lead: bool = False  # whether only the two answers' logits count
+    between: tuple[int, int] | None = None  # the classes whose lead counts, if it was asked for
 
 
 @dataclass(frozen=True)
@@ -138,6 +139,7 @@ class PatchExample(Question[PatchingResult]):
     answer: int
     intervention: Intervention = field(default_factory=Intervention)
     quick: bool = True  # whether a long text's positions are patched several at once
+    between: tuple[int, int] | None = None  # two classes, in place of the model's two answers
 
 
 @dataclass(frozen=True)

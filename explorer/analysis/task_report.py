@@ -46,12 +46,6 @@ class TaskReport:
 def report_on(experiment: Experiment) -> TaskReport:
     """Describe the task of the main race."""
     spec, task = experiment.task, task_of(experiment.task)
-    models = [as_built(experiment, model) for model in experiment.models]
-    peeking = [
-        f"{model.name}: {fit.cautions(model, task.shape)[0]}"
-        for model in models
-        if fit.sees_next_token(model, task.shape)
-    ]
     inputs, target = _columns_used(spec)
     return TaskReport(
         input=inputs if inputs[1:] else next(iter(inputs), None),
@@ -61,7 +55,7 @@ def report_on(experiment: Experiment) -> TaskReport:
         targets=_kind_of_targets(task),
         classes=len(task.classes),
         best_guess=baselines(spec).best_guess,
-        notes=[*flaws(experiment), *data_notes(experiment), *peeking, *code_notes(experiment)],
+        notes=[*flaws(experiment), *data_notes(experiment), *model_notes(experiment)],
         counted_losses=counting_baselines(spec),
     )
 
@@ -98,6 +92,14 @@ def flaws(experiment: Experiment) -> list[str]:
 
 def has_recorded_flaw(experiment: Experiment) -> bool:
     return any(trust.has_recorded_flaw(entrant.runs[0]) for entrant in entrants(experiment))
+
+
+def model_notes(experiment: Experiment) -> list[str]:
+    """On models that can see the token that they should predict, and on users' own code."""
+    shape = task_of(experiment.task).shape
+    models = (as_built(experiment, model) for model in experiment.models)
+    peeking = (model for model in models if fit.sees_next_token(model, shape))
+    return [*(f"{x.name}: {fit.cautions(x, shape)[0]}" for x in peeking), *code_notes(experiment)]
 
 
 def data_notes(experiment: Experiment) -> list[str]:

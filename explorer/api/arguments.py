@@ -10,7 +10,18 @@ from typing import Any
 
 import numpy as np
 
+from explorer.spec.fields import did_you_mean
 from explorer.spec.problems import BadInputError
+
+
+class NoSuchKeyError(BadInputError, KeyError):
+    """For an answer that is a dict, whose callers may catch either."""
+
+    def __init__(self, key: object, known: Collection[str]) -> None:
+        super().__init__(f"there is nothing named {key!r}. {did_you_mean(str(key), known)}")
+
+    def __str__(self) -> str:
+        return str(self.args[0])  # which a KeyError would put in quotes
 
 
 def expect(value: object, kind: type | UnionType, rule: str) -> None:
@@ -61,5 +72,6 @@ def path_ending_in(path: str | PathLike[str], *suffixes: str) -> Path:
     """A file to write."""
     expect(path, str | PathLike, f'save takes a path, such as "mine{suffixes[0]}"')
     if Path(path).suffix.lower() not in suffixes:
-        raise BadInputError(f"{Path(path)}: the name must end in {' or '.join(suffixes)}.")
+        listed = " or ".join(filter(None, [", ".join(suffixes[:-1]), suffixes[-1]]))
+        raise BadInputError(f"{Path(path)}: the name must end in {listed}.")
     return Path(os.path.expanduser(path))

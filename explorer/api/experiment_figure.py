@@ -51,7 +51,7 @@ def experiment_figure(experiment: Experiment, variant: str) -> Figure:
             top += (own + _GAP) * stretch
 
     note = " ".join(_notes(experiment, race))
-    return Figure.titled(draw, title_of(experiment), _WIDTH, round(height), note)
+    return Figure(draw, title_of(experiment), _WIDTH, round(height), note)
 
 
 def title_of(experiment: Experiment) -> str:

@@ -21,16 +21,18 @@ def heads_given(model: Model, heads: object, counts: Mapping[str, int]) -> list[
             for layer in (layer_among(model, name, counts) for name in heads)
             for head in (heads[layer] if isinstance(heads[layer], list) else _listed(heads[layer]))
         ]
-    named = {model.head_tag(head): head for head in model.heads}
-    example = f'{{"{next(iter(counts), "layers.0")}": [0]}}'
+    if not counts:
+        raise no_heads_error(model)
+    named = heads_by_name(model, counts)
+    example = f'{{"{next(iter(counts))}": [0]}}'
     rule = f"heads are given by layer and number, such as {example}, or by a list of their names"
     expect(heads, str | Iterable, rule)
     names = [heads] if isinstance(heads, str) else list(heads)
     for name in names:
         expect(name, str, rule)
         if name not in named:
-            known = f" Its heads are {_few(list(named))}." if named else ""
-            raise BadInputError(f'{model.name} has no head "{name}".{known} Or give {example}.')
+            known = f"Its heads are {_few(list(named))}. Or give {example}."
+            raise BadInputError(f'{model.name} has no head "{name}" that this works on. {known}')
     return [named[name] for name in names]
 
 
@@ -49,6 +51,20 @@ def is_head_given(layer: object, head: object) -> bool:
     return not (layer is None and isinstance(head, Integral) and head == 0)
 
 
+def heads_by_name(model: Model, counts: Mapping[str, int]) -> dict[str, HeadName]:
+    heads = ((layer, index) for layer, count in counts.items() for index in range(count))
+    return {head_name(model, head): head for head in heads}
+
+
+def no_heads_error(model: Model) -> BadInputError:
+    message = f"{model.name} has no attention heads that this works on."
+    if model.headed_layers or model.plugin_versions:
+        message += ' It needs the built-in layer "attention". Others\' heads can only be drawn.'
+    if model.plugin_versions:
+        message += " To do without a head of your own, give your layer a setting, and sweep that."
+    return BadInputError(message)
+
+
 def _listed(heads: Any) -> list[Any]:
     is_several = isinstance(heads, Iterable) and not isinstance(heads, Integral | str)
     return list(heads) if is_several else [heads]
@@ -58,7 +74,7 @@ def layer_among(model: Model, name: object, layers: Iterable[str]) -> str:
     """One of the layers that have heads of the kind that the caller needs."""
     layers = list(layers)
     if not layers:
-        raise BadInputError(f"{model.name} has no attention heads that this works on.")
+        raise no_heads_error(model)
     expect(name, str, f'a layer is given by its name, such as "{layers[0]}"')
     if name in layers:
         return str(name)

@@ -1,6 +1,6 @@
 """The instruments that a run and a published model share. Each asks the window's own probe."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from numbers import Real
@@ -15,13 +15,13 @@ from explorer.analysis.whole_questions import LayerTensors, LensLogits, lensed_s
 from explorer.analysis.writing import write_question
 from explorer.api.answers.array import Subject
 from explorer.api.answers.attention import Attention
+from explorer.api.answers.heads import Heads
 from explorer.api.answers.influence import Influence
 from explorer.api.answers.lens import Contributions, Lens
 from explorer.api.answers.patching import Patching
 from explorer.api.answers.tensors import Tensors, Weights
 from explorer.api.arguments import expect, flag, plain
-from explorer.api.heads import head_columns, heads_given, layer_among
-from explorer.api.table import Table
+from explorer.api.heads import heads_given, layer_among, no_heads_error
 from explorer.api.views import Views
 from explorer.session.shown_example import ShownExample
 from explorer.spec import limits
@@ -29,6 +29,7 @@ from explorer.spec.problems import BadInputError
 from explorer.spec.scene import Temperature
 from explorer.spec.training import Intervention
 from explorer.tasks.contrasts import contrasts
+from explorer.tasks.cutting import with_visible_spaces
 
 
 class Instruments(Views):
@@ -62,25 +63,22 @@ class Instruments(Views):
         weights = dict(result.weights)
         if others:
             tensors = self._ask(LayerTensors(shown.example, tuple(others)))
-            weights |= {name: np.array(tensors[x], ndmin=3) for name, x in others.items()}
+            for name, tensor in others.items():
+                maps = np.array(tensors[tensor], ndmin=3)
+                unread = ~model.named_layers[name].links(maps.shape[-1]) & (maps == 0)
+                weights[name] = np.where(unread, np.float32(np.nan), maps)
         in_order = {name: weights[name] for name in model.named_layers if name in weights}
         return Attention(replace(result, weights=in_order), self._subject(shown))
 
-    def heads(self, example: Any = None, *, start: bool | None = None) -> Table:
+    def heads(self, example: Any = None, *, start: bool | None = None) -> Heads:
         """What each head does, over held-out examples or on this one: its role and its entropy."""
         model = self._spec.model
         if not model.heads:
-            raise BadInputError(f"{model.name} has no attention heads with a softmax.")
+            raise no_heads_error(model)
         if example is None and self._task.shape.grid and self._task.has_open_end:
             raise BadInputError(f'{model.name} is measured on one picture: heads("photo.jpg").')
         alone = None if example is None else self._shown(example, None, start).example
-        measured = self._ask(questions.MeasureHeads(example=alone)).heads
-        return Table.of_rows(
-            head_columns(model, name)
-            | {"role": head.role, "entropy": head.entropy, "on the answer": head.overlap}
-            | {"reach": head.reach, **head.patterns}
-            for name, head in measured.items()
-        )
+        return Heads(self._ask(questions.MeasureHeads(example=alone)).heads, model, self._whose)
 
     def lens(self, example: Any, answer: int | None = None, *, start: bool | None = None) -> Lens:
         """What the model would answer after each layer: (streams, answers, classes) of logits."""
@@ -131,13 +129,15 @@ class Instruments(Views):
         other: Any = None,
         answer: int | None = None,
         *,
+        between: Sequence[str] | None = None,
         quick: bool = False,
         start: bool | None = None,
     ) -> Patching:
         """Run `other` with one piece taken from `example`, for each piece: (streams, positions).
 
-        Without `other`, it is the one that the window suggests. With `quick`, a large model's
-        positions are patched several at once, as in the window.
+        Without `other`, it is the one that the window suggests. `between` names two classes whose
+        lead counts, in place of the model's two answers. With `quick`, a large model's positions
+        are patched several at once, as in the window.
         """
         flag(quick, "quick")
         whole = self._reading_every_answer()
@@ -147,7 +147,8 @@ class Instruments(Views):
         if answer is None and other is not None:
             first = whole._at_an_answer_that_differs(first, second)
         question = questions.PatchExample(first.example, second.example, first.answer_index)
-        found = whole._ask(replace(question, quick=quick))
+        pair = None if between is None else _two_classes(between, self._task.classes)
+        found = whole._ask(replace(question, quick=quick, between=pair))
         if not found.streams:
             raise BadInputError(
                 f"Answer {first.answer_index} has the same logits in both examples, so there is "
@@ -226,6 +227,20 @@ def _temperature(value: object) -> float:
     except ValidationError:
         raise BadInputError(f"a temperature is from 0.001 to 1,000, not {value}.") from None
     return checked
+
+
+def _two_classes(names: Sequence[str], classes: Sequence[str]) -> tuple[int, int]:
+    rule = f"between is two different classes, such as {list(classes[:2])}"
+    names = plain(names)
+    if not (isinstance(names, list) and len(names) == 2 and all(type(x) is str for x in names)):
+        raise BadInputError(f"{rule}.")
+    shown = [name if name in classes else with_visible_spaces(name) for name in names]
+    for name, given in zip(shown, names, strict=True):
+        if name not in classes:
+            raise BadInputError(f'{rule}. "{given}" is no single one.')
+    if shown[0] == shown[1]:
+        raise BadInputError(f"{rule}.")
+    return classes.index(shown[0]), classes.index(shown[1])
 
 
 def _suggested(first: ShownExample) -> ShownExample:

@@ -59,7 +59,7 @@ def race_figure(
     notes = [remark, *_key(models, names, against), *_endings(models)]
     notes += [caveat for chart in charts for caveat in _caveats(*chart)]
     note = " ".join(filter(None, dict.fromkeys(notes)))
-    return Figure.titled(draw, title, columns * width, rows * (height + _GAP) - _GAP, note)
+    return Figure(draw, title, columns * width, rows * (height + _GAP) - _GAP, note)
 
 
 def _check_measure(measure: str, models: list[ModelRuns]) -> None:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from explorer.analysis import trust
 from explorer.analysis.history import Measurement
+from explorer.analysis.outcome import accuracy_measure_for
 from explorer.analysis.plan import cannot_take
 from explorer.analysis.whole_questions import LayerTensors, MeasureHeldOut
 from explorer.api.answers.attention import Attention
@@ -253,6 +254,8 @@ class Run(Instruments, TrainingViews, Drawable):
             result = f"interrupted, {result}"
         if self.status == "failed":
             result += f". {self.reason}"
+        if self.accuracy is not None and accuracy_measure_for(self._spec) == "generated":
+            result += ", but it can see the next token"
         if self.flaw:
             result += f". {self.flaw}"
         where = f"seed {self.seed}, step {self.steps}{self._whose.removeprefix(self._label)}"

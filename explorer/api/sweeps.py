@@ -8,10 +8,11 @@ from os import PathLike
 from typing import Any
 
 from explorer.api.arguments import expect, path_ending_in, plain, whole_number
-from explorer.api.experiments import Experiment, Results, load
-from explorer.api.figure import Drawable, Figure
+from explorer.api.experiments import Experiment, load
+from explorer.api.figure import FIGURE_SUFFIXES, Drawable, Figure
 from explorer.api.interrupts import hand_back, interrupts_held
 from explorer.api.progress import progress_bar
+from explorer.api.results import Results
 from explorer.api.summary import Summary
 from explorer.api.table import Table, run_row
 from explorer.commands.terminal import print_lines
@@ -81,11 +82,11 @@ class Sweep(Drawable):
         notes = [*shown.notes(has_maps=only != "chart"), *self._unfinished()]
         if len(tasks := shown.task_titles) == 1:
             notes.insert(0, f"Task: {tasks[0]}.")
-        return Figure.titled(page.draw, shown.title, *page.size, " ".join(notes))
+        return Figure(page.draw, shown.title, *page.size, " ".join(notes))
 
     def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
-        """Write its figure (.svg), or its summary (.md, .tex or .csv) as `Summary.save` does."""
-        target = path_ending_in(path, ".svg", *FORMATS)
+        """Write its figure, or its summary (.md, .tex or .csv) as `Summary.save` does."""
+        target = path_ending_in(path, *FIGURE_SUFFIXES, *FORMATS)
         if target.suffix.lower() in FORMATS:
             self.summary().save(target, force=force)
         else:

@@ -21,7 +21,7 @@ from explorer.engine.race import RacedRun, race
 from explorer.files.data_files import input_file_paths
 from explorer.files.disk import refuse_to_overwrite_inputs, same_file
 from explorer.files.experiments import errors_prefixed_with
-from explorer.files.own_kinds import with_current_plugins
+from explorer.files.own_kinds import notes_on_changed_code, with_current_plugins
 from explorer.files.recorded_data import with_recorded_data
 from explorer.files.recording import (
     SUFFIX,
@@ -68,6 +68,8 @@ def run(
     earlier = _runs_replaced(out, source, experiment, force=force) if out else []
     if out:
         check_savable(out, experiment)
+    if source.histories and not retrain:
+        print_lines(notes_on_changed_code(given, experiment), sys.stderr)
     report = report_on(experiment)
     if not as_json:  # before the wait, since a misread file is no use training on
         print_lines(_how_data_was_read(experiment, report))

@@ -92,8 +92,9 @@ def about_answers(first: ShownExample, found: PatchingResult) -> str:
     one, other = (named(classes[answer]) for answer in found.answers)
     said = f"{where} model answers {one} to the first example and {other} to the second."
     if found.by_lead:
-        said += f" The difference that counts is the lead of {one} over {other}."
-    if is_text and one == other:
+        ahead, behind = (named(classes[each]) for each in found.between or found.answers)
+        said += f" The difference that counts is the lead of {ahead} over {behind}."
+    elif is_text and one == other:
         said = f"{where} model answers {one} to both. A pair with different answers tells more."
     if found.together > 1:
         said += f" To save time, up to {found.together} positions are patched at once."

@@ -12,7 +12,9 @@ from explorer.analysis.curves import Curve, Reals
 from explorer.drawing.picture import Picture
 from explorer.drawing.plot import Plot, Series
 from explorer.drawing.text import width_of
+from explorer.spec.path_titles import titles_of_paths
 from explorer.sweeps import measures
+from explorer.sweeps.axis import Axis
 from explorer.sweeps.measures import SOLVE, Reading, number_text, reading_of
 from explorer.sweeps.report import cautions, first_few
 from explorer.sweeps.sweep import Cell, Sweep
@@ -134,6 +136,9 @@ class SweepFigure:
             return np.full(values.shape, 0.5), ends
         return (values - weakest) / (strongest - weakest), ends
 
+    def _title_of(self, axis: Axis) -> str:
+        return titles_of_paths(each.path for each in self.sweep.axes)[axis.path]
+
     def _picture(self, lines: Sequence[_Line], rows: list[str], row_title: str = "") -> Picture:
         """With a `row_title`, of one line that is folded into the grid of two settings."""
         across, shape = self.sweep.axes[-1], (len(rows), -1)
@@ -144,7 +149,7 @@ class SweepFigure:
             rows,
             across.labels,
             row_title,
-            across.path,
+            self._title_of(across),
             lines[0].name if row_title else "",
             quantity="",
             missing="no result",
@@ -154,7 +159,7 @@ class SweepFigure:
             texts=np.reshape([line.texts for line in lines], shape).tolist(),
             legend=True,
             stretch=True,
-            # The rows' title is a path, which stands on its side and may be long.
+            # The rows' title stands on its side and may be long.
             tallest=max(_ROW, math.ceil((width_of(row_title, 12) - _ROW) / len(rows))),
         )
 
@@ -168,7 +173,9 @@ class SweepFigure:
             return [Map(self._picture(lines, [x.name for x in lines]), [cells] * len(lines))]
         width = len(self.sweep.axes[1].values)
         grid = [cells[first : first + width] for first in range(0, len(cells), width)]
-        return [Map(self._picture([line], down.labels, down.path), grid) for line in lines]
+        return [
+            Map(self._picture([line], down.labels, self._title_of(down)), grid) for line in lines
+        ]
 
     @property
     def suits_a_chart(self) -> bool:
@@ -203,7 +210,7 @@ class SweepFigure:
         return Plot(
             self.about.title,
             series,
-            axis.path,
+            self._title_of(axis),
             (x.min(), x.max()),
             axis.labels if is_named else (),
             share=self.about.share,

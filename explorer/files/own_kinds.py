@@ -66,6 +66,17 @@ def with_current_plugins(
     return experiment.but(task=task, models=models).with_own_rewards(rewards)
 
 
+def notes_on_changed_code(before: Experiment, now: Experiment) -> list[str]:
+    """Why runs that were trained or recorded `before` are not used."""
+    versions = {(x.definition.family, x.kind): x.version for x in plugin_specs(before)}
+    kinds = (((x.definition.family, x.kind), x.version) for x in plugin_specs(now))
+    changed = dict.fromkeys(kind for kind, version in kinds if versions.get(kind) != version)
+    return [
+        f'The {family} "{kind}" has changed since these runs were trained, so they train anew.'
+        for family, kind in changed
+    ]
+
+
 def _model_of_start(model: Model) -> Model | None:
     """The one in the recording that it starts from."""
     return (

@@ -113,7 +113,7 @@ def _stand_in(kind: RecordedKind, changed: str) -> Definition:
         "it as it is now."
         if changed
         else f"The {what} needs the plug-in {kind.file}. Name it with --plugin, or put it in the "
-        "plug-in folder."
+        "plug-in folder. In Python, run its cell or import its file, and then open this again."
     )
     named = Definition(
         kind.family, kind.kind, kind.file, kind.help, kind.arguments, "", kind.version

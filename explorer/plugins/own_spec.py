@@ -3,10 +3,10 @@
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import cache
-from typing import Any, ClassVar, Literal, Self, TypeVar
+from functools import cache, partial
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
-from pydantic import create_model
+from pydantic import BeforeValidator, create_model
 
 from explorer.plugins.definition import Argument, Definition, Value
 from explorer.plugins.dependencies import files_have_changed
@@ -15,6 +15,7 @@ from explorer.plugins.findings import Findings
 from explorer.spec import limits
 from explorer.spec.fields import canonical_word, setting, with_canonical_keys
 from explorer.spec.kinds import KindSpec
+from explorer.spec.start import explained_error
 
 Spec = TypeVar("Spec", bound="OwnSpec")
 Size = tuple[int, int]  # a width and a length; zeros for a task
@@ -178,6 +179,8 @@ def _field(argument: Argument) -> tuple[Any, Any]:
         choices: Iterable[str] = map(canonical_word, argument.choices)
         return Literal[tuple(choices)], setting(canonical_word(str(default)), explanation)
     annotation = made | None if default is None else made
+    if annotation is int:
+        annotation = Annotated[int, BeforeValidator(partial(_no_fraction, argument))]
     if argument.type in ("bool", "str"):
         return annotation, setting(default, explanation)
     off = "none" if default is None else ""
@@ -185,6 +188,15 @@ def _field(argument: Argument) -> tuple[Any, Any]:
     return annotation, setting(
         default, explanation, off=off, **_slider_settings(made, default or 0)
     )
+
+
+def _no_fraction(argument: Argument, value: object) -> object:
+    if isinstance(value, float) and not value.is_integer():
+        raise explained_error(
+            f"{argument.name} must be a whole number, not {value}. For fractions, write "
+            f"{argument.name}: float = {argument.default} in your code."
+        )
+    return value
 
 
 def _slider_settings(made: type, default: Any) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from explorer.analysis.other_task import with_task_kind
 from explorer.files.experiments import to_data
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment
-from explorer.spec.fields import Setting, canonical_word, did_you_mean
+from explorer.spec.fields import Frozen, Setting, canonical_word, did_you_mean
 from explorer.spec.kinds import Kinds
 from explorer.spec.layers import LAYERS
 from explorer.spec.problems import BadInputError, Where
@@ -90,7 +90,7 @@ def kinds_at(where: Where) -> Kinds[Any]:
 def _axis(experiment: Experiment, path: str, given: Sequence[object], *, are_typed: bool) -> Axis:
     where = edits.locate(experiment, path)
     if len(where) < 2 or not isinstance(where[-1], str):
-        raise BadInputError(f"{path} is not a single setting. Try task.kind.")
+        raise BadInputError(f"{path} is not a single setting. Try {_likely(experiment, path)}.")
     path = edits.path_of(experiment, where)
     if where[-1] == "kind":
         edits.value_at(experiment, where)
@@ -100,6 +100,17 @@ def _axis(experiment: Experiment, path: str, given: Sequence[object], *, are_typ
         raise BadInputError(f"{path} cannot be varied. Give each file a variant instead.")
     values = (_value(path, setting, each, is_typed=are_typed) for each in given)
     return Axis(path, tuple(dict.fromkeys(values)))
+
+
+def _likely(experiment: Experiment, word: str) -> str:
+    """The whole path of a setting that is given by its name alone; else one that always works."""
+    places: dict[str, Frozen] = {"task": experiment.task, "training": experiment.training}
+    for model in experiment.models:
+        parts = {"": model} | {f".{name}": layer for name, layer in model.named_layers.items()}
+        places |= {f"models.{model.name}{name}": part for name, part in parts.items()}
+    name = canonical_word(word)
+    found = (f"{path}.{name}" for path, part in places.items() if name in type(part).model_fields)
+    return next(found, "task.kind")
 
 
 def split_values(text: str) -> Iterator[str]:

@@ -4,8 +4,10 @@ import pickle
 from xml.etree.ElementTree import fromstring
 
 import numpy as np
+import pypdf
 import pytest
 import torch
+from PIL import Image
 
 import explorer
 from explorer import BadInputError
@@ -95,6 +97,28 @@ def test_patching_is_the_share_of_the_lead_that_comes_back(run):
     assert patching.top_heads(2, "layers.2") == {"layers.2": [0, 1]}
 
 
+def test_patching_can_trace_the_lead_between_any_two_classes(run):
+    module, patching = run.module(), run.patching(FIRST, SECOND, 2, between=("1", "2"))
+    (first, sources), (second, _) = passed(module, FIRST), passed(module, SECOND)
+    chosen = (torch.arange(6) == 2)[:, None]
+    change = {"embedding": lambda own: torch.where(chosen, sources["embedding"], own)}
+    leads = [float(x[2, 1] - x[2, 2]) for x in (first, second, passed(module, SECOND, change)[0])]
+    assert patching[0, 2] == pytest.approx((leads[2] - leads[1]) / (leads[0] - leads[1]), abs=1e-3)
+    assert "the lead of 1 over 2" in words_in(patching.figure().resized(1600, 400).svg())
+
+
+def test_a_figure_for_a_report_can_be_a_pdf_or_a_png_with_words_of_ones_own(run, tmp_path):
+    figure = run.heads().figure().captioned("Roles & $x$").resized(500, 200)
+    assert NAME not in words_in(figure.svg())
+    for suffix in (".pdf", ".png"):
+        figure.save(tmp_path / f"heads{suffix}")
+    [page] = pypdf.PdfReader(tmp_path / "heads.pdf").pages
+    assert (page.mediabox.width, page.mediabox.height) == (375, 150)
+    assert "Roles&$x$" in "".join(page.extract_text().split())
+    with Image.open(tmp_path / "heads.png") as image:
+        assert (image.size, len(image.getcolors(10**6)) > 10) == ((1500, 600), True)
+
+
 def test_influence_is_the_mean_move_when_a_token_is_swapped(run):
     module, words = run.module(), FIRST.split()
     before = passed(module, FIRST)[0].softmax(-1)
@@ -168,6 +192,8 @@ def test_every_mixers_map_gives_its_output(results):
     for name, weights in attention.items():
         mixed = np.nan_to_num(weights) @ tensors[f"{name}.values"]
         np.testing.assert_allclose(mixed, tensors[f"{name}.mixed"], atol=1e-4)
+    np.testing.assert_array_equal(attention["A1 H2"], attention["layers.2"][1])
+    assert "SSM H1" in words_in(attention.figure("SSM H1").svg())
     ranked = attention.ranked(-1, 2)
     cells = [
         attention[x][head, 5, 2] for x, head in zip(ranked["layer"], ranked["head"], strict=True)
@@ -271,7 +297,11 @@ def test_the_instruments_work_on_every_kind_of_task(task, model):
         (lambda run: run.attention(FIRST).figure(messages=True), "of one head"),
         (lambda run: run.tensors(FIRST).figure("layers.0.querys"), "layers.0.queries"),
         (lambda run: run.weights().figure(3), "by its name"),
-        (lambda run: run.lens(FIRST).save("lens.png"), "must end in .svg"),
+        (lambda run: run.lens(FIRST).save("lens.gif"), "must end in .svg, .pdf or .png"),
+        (lambda run: run.attention(FIRST)[0], "Use one of: layers.0, layers.2, A1 H1"),
+        (lambda run: run.weights()["readout.bias"], "readout.classify.bias|readout.norm.bias"),
+        (lambda run: run.patching(FIRST, SECOND, between="01"), r"such as \['0', '1'\]"),
+        (lambda run: run.patching(FIRST, SECOND, between=("0", "7")), '"7" is no single one'),
         (lambda run: run.lens(FIRST).figure().resized(0, 300), "from 120"),
     ],
 )

@@ -31,7 +31,7 @@ def interrupted(experiment, after, monkeypatch):
         yield lambda done, total: done >= after and signal.raise_signal(signal.SIGINT)
 
     with monkeypatch.context() as patch:
-        patch.setattr("explorer.api.experiments.progress_bar", bar)
+        patch.setattr("explorer.api.training.progress_bar", bar)
         with pytest.raises(KeyboardInterrupt, match="interrupted at step") as caught:
             explorer.train(experiment, workers=1)
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler

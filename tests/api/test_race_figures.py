@@ -5,8 +5,6 @@ import numpy as np
 import pytest
 
 import explorer
-from explorer.drawing.geometry import Rect
-from explorer.drawing.marks import Drawing
 
 ODD = "<b>&$x$"
 RACE = {
@@ -67,8 +65,7 @@ def test_an_experiment_shows_its_example_and_its_models_sizes(results):
 
 @pytest.mark.parametrize("lesson", ["cup", "translate", "word-order", "fixed-memory", "gpt2"])
 def test_no_word_of_an_experiments_figure_is_cut(lesson):
-    figure, drawing = explorer.load(lesson).figure(), Drawing()
-    figure._draw(drawing, Rect(10, 10, figure._width - 20, figure._height - 20))
+    drawing, _ = explorer.load(lesson).figure()._laid_out()
     assert drawing.texts
     assert not [text.text for text in drawing.texts if text.cut]
 
@@ -77,8 +74,8 @@ def test_the_suffix_chooses_what_is_saved(results, tmp_path):
     for each in (results, results.experiment, results.runs[0]):
         each.save(tmp_path / "figure.SVG")
         assert (tmp_path / "figure.SVG").read_text(encoding="utf-8") == each.figure().svg()
-    with pytest.raises(explorer.BadInputError, match=r"must end in \.attx or \.svg"):
-        results.save(tmp_path / "figure.png")
+    with pytest.raises(explorer.BadInputError, match=r"must end in \.attx, \.svg, \.pdf or \.png"):
+        results.save(tmp_path / "figure.gif")
 
 
 @pytest.mark.parametrize(

@@ -145,7 +145,7 @@ def test_a_wrong_argument_says_what_would_work(settings, options, message):
         (lambda x: x.figure("reward"), "Use one of: accuracy"),
         (lambda x: x.figure(only=True), '"chart" or "map"'),
         (lambda x: x.summary(["loss"]), "one of these names: accuracy"),
-        (lambda x: x.save("a.png"), r"\.svg or \.md"),
+        (lambda x: x.save("a.gif"), r"\.svg, \.pdf, \.png, \.md"),
         (lambda x: x.cell(2), "a value for each swept path"),
         (lambda x: x.cell({"task.length": 4}), "a value for each swept path"),
         (lambda x: x.cell({HEADS: 8}), "swept over 1, 2, 3"),

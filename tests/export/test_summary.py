@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 
 import explorer
 from explorer.analysis.history import Ending, History
-from explorer.api.experiments import Results
+from explorer.api.results import Results
 from explorer.api.summary import Summary
 from explorer.engine.race import RacedRun
 from explorer.export.summary import formats
@@ -201,7 +201,7 @@ def test_rows_may_carry_labels_and_further_measures_or_be_refused():
     row = replace(row, labels={"task.length": 8}, further={"entropy": [0.1, 0.2, 0.3]})
     summary = Summary(results._spec, [row, RefusedRow({"task.length": -1}, "too short.")])
     columns, notes, _ = shown(summary.markdown())
-    assert (columns["task.length"], columns["Model"]) == (["8", "-1"], ["Dense", "refused"])
+    assert (columns["Length"], columns["Model"]) == (["8", "-1"], ["Dense", "refused"])
     assert columns["Attention entropy"] == ["20.0% ± 10.0", "–"]
     assert notes[-1] == "Refused with task.length = -1: too short."
     assert list(pd.read_csv(io.StringIO(summary.csv()))["task.length"]) == [8, -1]

@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from PySide6.QtCore import QBuffer, QEvent, QIODevice
+from PySide6.QtCore import QBuffer, QEvent, QIODevice, QSize
 from PySide6.QtGui import QImage, QImageWriter, QPainter
 from PySide6.QtWidgets import QApplication, QWidget
 
+from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
 from explorer.drawing.svg import svg_file
 from widgets.charts.line_chart import LineChart
 from widgets.export.pdf import pdf_of
 from widgets.export.widget_marks import drawing_of
 from widgets.kit import theme
-from widgets.kit.painting import paint, rect_of
+from widgets.kit.painting import paint
 
 FORMATS = {".svg": "SVG, vectors", ".pdf": "PDF, vectors", ".png": "PNG, high resolution"}
 PNG_SCALE = 3
@@ -59,20 +60,28 @@ def exported_drawing(widget: QWidget) -> Drawing:
 
 
 def image_of(widget: QWidget, scale: float = PNG_SCALE) -> QImage:
-    image = QImage(widget.size() * scale, QImage.Format.Format_RGB32)
+    return _image(exported_drawing(widget), widget.size(), scale)
+
+
+def _image(drawing: Drawing, size: QSize, scale: float) -> QImage:
+    image = QImage(size * scale, QImage.Format.Format_RGB32)
     image.setDevicePixelRatio(scale)
     image.fill(theme.colour("card"))
     with QPainter(image) as painter:
-        paint(painter, exported_drawing(widget).marks)
+        paint(painter, drawing.marks)
     return image
 
 
 def figure_of(widget: QWidget, suffix: str, scale: float = PNG_SCALE) -> bytes:
+    return file_of(exported_drawing(widget), widget.size(), suffix, scale)
+
+
+def file_of(drawing: Drawing, size: QSize, suffix: str, scale: float = PNG_SCALE) -> bytes:
     if suffix == ".svg":
-        return svg_file(exported_drawing(widget), rect_of(widget))
+        return svg_file(drawing, Rect(0, 0, size.width(), size.height()))
     if suffix == ".pdf":
-        return pdf_of([exported_drawing(widget)], widget.size())
+        return pdf_of([drawing], size)
     buffer = QBuffer()
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
-    QImageWriter(buffer, b"png").write(image_of(widget, scale))
+    QImageWriter(buffer, b"png").write(_image(drawing, size, scale))
     return bytes(buffer.data().data())

@@ -25,7 +25,7 @@ class Subject:
 
     def figure(self, draw: Draw, title: str, width: float, height: float, note: str = "") -> Figure:
         sides = round(min(width, _WIDEST)), round(min(height, _WIDEST))
-        return Figure.titled(draw, title, *sides, f"{self.whose}. {note}".strip())
+        return Figure(draw, title, *sides, f"{self.whose}. {note}".strip())
 
 
 class Numbers(Drawable, NDArrayOperatorsMixin):

@@ -11,9 +11,9 @@ from explorer.analysis.head_ranking import heads_by_weight
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import ExampleResult
 from explorer.api.answers.array import Subject
-from explorer.api.arguments import flag, index_among
+from explorer.api.arguments import NoSuchKeyError, flag, index_among
 from explorer.api.figure import Drawable, Figure
-from explorer.api.heads import head_columns, head_name, heads_given, layer_among
+from explorer.api.heads import head_columns, head_name, heads_by_name, heads_given, layer_among
 from explorer.api.table import Table
 from explorer.drawing.map_grid import draw_grid
 from explorer.drawing.messages import draw_all_messages
@@ -38,6 +38,15 @@ class Attention(dict[str, Floats], Drawable):
         super().__init__(result.weights)
         self._result, self._subject = result, subject
         self.tokens: list[str] = subject.shown.names
+
+    def __missing__(self, name: object) -> Floats:
+        """A head's name, such as "A1 H2" or "5.1", gives its (queries, keys)."""
+        named = heads_by_name(self._subject.model, {x: len(maps) for x, maps in self.items()})
+        if not (isinstance(name, str) and name in named):
+            raise NoSuchKeyError(name, [*self, *named])
+        layer, head = named[name]
+        weights: Floats = self[layer][head]
+        return weights
 
     def ranked(self, query: int, key: int, layer: str | None = None) -> Table:
         """The heads by their weight on one cell, from the greatest down. Both are positions.
@@ -99,7 +108,7 @@ class Attention(dict[str, Floats], Drawable):
         model, counts = self._subject.model, self._counts()
         if layer is None and head is None:
             return [(name, index) for name, count in counts.items() for index in range(count)]
-        is_layer = isinstance(layer, str) and layer not in map(model.head_tag, model.heads)
+        is_layer = isinstance(layer, str) and layer not in heads_by_name(model, counts)
         if is_layer or head is not None:
             name = layer_among(model, layer, counts)
             layer = {name: range(counts[name]) if head is None else [head]}

@@ -64,7 +64,7 @@ class Cost(Table, Drawable):
         if any(each.model.plugin_versions for each in race.entrants):
             note += " Plug-in layers are measured, and extrapolated to other sizes."
         title = "Cost by formula" if variant is None else f"Cost by formula: {variant}"
-        return Figure.titled(in_a_row(charts), title, 900, 360, note.strip())
+        return Figure(in_a_row(charts), title, 900, 360, note.strip())
 
 
 def _rows(variant: str, race: CostedRace, entrant: Entrant) -> Iterator[dict[str, Any]]:

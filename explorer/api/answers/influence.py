@@ -3,9 +3,12 @@
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from explorer.analysis.questions import ExampleResult
 from explorer.api.answers.array import ArrayAnswer, Subject
 from explorer.api.figure import Figure
+from explorer.api.table import Table
 from explorer.drawing.heat_map import draw_map
 from explorer.drawing.picture_wall import draw_wall
 from explorer.figures import maps
@@ -24,6 +27,13 @@ class Influence(ArrayAnswer):
         assert result.influence is not None
         super().__init__(result.influence, subject)
         self._result = result
+
+    def table(self) -> Table:
+        """A row for each answer and position."""
+        return Table.of_rows(
+            {"answer": answer, "position": position, "influence": float(value)}
+            for (answer, position), value in np.ndenumerate(self._values)
+        )
 
     def figure(self) -> Figure:
         shown = self._subject.shown

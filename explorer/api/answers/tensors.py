@@ -7,7 +7,7 @@ import numpy as np
 
 from explorer.analysis.history import Floats
 from explorer.api.answers.array import Subject
-from explorer.api.arguments import expect, whole_number
+from explorer.api.arguments import NoSuchKeyError, expect, whole_number
 from explorer.api.figure import Drawable, Figure
 from explorer.api.heads import head_name
 from explorer.api.table import Table
@@ -17,9 +17,7 @@ from explorer.drawing.table import ROW_HEIGHT, draw_table
 from explorer.figures.layers import tensor_picture, with_usual_shades
 from explorer.spec import limits
 from explorer.spec.explanation import NamedTensor
-from explorer.spec.fields import did_you_mean
 from explorer.spec.model import Model
-from explorer.spec.problems import BadInputError
 
 _MOST_LISTED = 48
 _MOST_WRITTEN = 150  # cells
@@ -39,14 +37,13 @@ class _NamedArrays(dict[str, Floats], Drawable):
         rows = [("", [name, " × ".join(map(str, array.shape))]) for name, array in listed]
         rest = f" {len(self) - len(rows):,} more are not listed." if len(self) > len(rows) else ""
         draw = partial(draw_table, ["Name", "Shape"], rows)
-        return Figure.titled(
-            draw, title, 480, ROW_HEIGHT * (len(rows) + 1), f"{self._whose}.{rest}"
-        )
+        return Figure(draw, title, 480, ROW_HEIGHT * (len(rows) + 1), f"{self._whose}.{rest}")
+
+    def __missing__(self, name: object) -> Floats:
+        raise NoSuchKeyError(name, self)
 
     def _named(self, name: str) -> Floats:
         expect(name, str, f'a tensor is given by its name, such as "{next(iter(self))}"')
-        if name not in self:
-            raise BadInputError(f'there is no tensor "{name}". {did_you_mean(name, list(self))}')
         return self[name]
 
     def _map(self, picture: Picture, title: str, note: str = "") -> Figure:
@@ -62,7 +59,7 @@ class _NamedArrays(dict[str, Floats], Drawable):
         )
         width, height = min(900, max(480, 120 + 44 * columns)), min(560, 90 + 26 * rows)
         draw = partial(draw_map, picture)
-        return Figure.titled(draw, title, width, height, f"{self._whose}.{note}")
+        return Figure(draw, title, width, height, f"{self._whose}.{note}")
 
     def __repr__(self) -> str:
         return "\n".join(f"{name}: {array.shape}" for name, array in self.items())

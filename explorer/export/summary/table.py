@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from explorer.analysis.measures import measure
+from explorer.analysis.measures import measure, rounded_percent
 from explorer.export.summary.measures import (
     Measures,
     best_guess,
@@ -24,6 +24,7 @@ from explorer.export.summary.notes import (
 from explorer.export.summary.numbers import numbers_of
 from explorer.export.summary.rows import RefusedRow, Spread, SummaryRow
 from explorer.spec.experiment import Experiment
+from explorer.spec.path_titles import titles_of_paths
 
 _NOTHING = "–"
 _UNAIDED = ("generated", "final")  # measures in which a model has no next token to see
@@ -99,9 +100,10 @@ def _columns(
     rows: Sequence[SummaryRow | RefusedRow], measures: Measures, race: str
 ) -> list[Column]:
     trained = list(measures)
+    titles = titles_of_paths(dict.fromkeys(path for row in rows for path in row.labels))
     columns = [
-        Column(path, [label_text(row.labels.get(path, "")) for row in rows], is_number=False)
-        for path in dict.fromkeys(path for row in rows for path in row.labels)
+        Column(title, [label_text(row.labels.get(path, "")) for row in rows], is_number=False)
+        for path, title in titles.items()
     ]
 
     def add(heading: str, cell: Callable[[SummaryRow], str], *, is_number: bool = True) -> None:
@@ -165,11 +167,7 @@ def _spread_text(spread: Spread, *, is_share: bool) -> str:
 
 
 def _share_text(share: float | None) -> str:
-    """Rounding never turns nearly all into all, nor nearly solved (99%) into solved."""
-    if share is None:
-        return ""
-    tenths = int(1000 * share + 1e-9) if share >= 0.985 else round(1000 * share)
-    return f"{tenths / 10:.1f}%"
+    return "" if share is None else f"{rounded_percent(share):.1f}%"
 
 
 def _solving_text(row: SummaryRow) -> str:

@@ -19,7 +19,7 @@ from explorer.training.examining.trial import Trial
 
 _UNREGISTERED_WEIGHTS_NOTE = (
     "Some of its weights are not its parameters, so they never train. "
-    "Make them in __init__, and keep a list of layers in an nn.ModuleList."
+    "Make each in __init__ as an nn.Parameter, and keep a list of layers in an nn.ModuleList."
 )
 _LOSS_WITHOUT_GRADIENT = (
     "has no gradient, so it changes no weight. Counts and argmax have none: compute it from "

@@ -53,9 +53,12 @@ def patch(loaded: LoadedModel, question: PatchExample) -> InParts[PatchingResult
     if not float(direction.norm()) > 10 * noise:
         return PatchingResult(answers, {}, {}, 1)
     lead = torch.zeros_like(difference)
-    lead[answers[0]] += 1
-    lead[answers[1]] -= 1
-    by_lead = float(lead @ difference) > 100 * noise
+    one, other = question.between or answers
+    lead[one] += 1
+    lead[other] -= 1
+    by_lead = abs(float(lead @ difference)) > 100 * noise
+    if question.between and not by_lead:
+        return PatchingResult(answers, {}, {}, 1)
     direction = lead if by_lead else direction / direction.norm()
 
     pieces = passes.pieces()
@@ -65,6 +68,7 @@ def patch(loaded: LoadedModel, question: PatchExample) -> InParts[PatchingResult
         {name: np.zeros(x.heads, dtype=np.float32) for name, x in model.attention_layers.items()},
         max(len(piece.places) for piece in pieces),
         by_lead,
+        question.between,
     )
 
     def enter(piece: _Piece, share: float) -> None:

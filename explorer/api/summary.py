@@ -9,7 +9,7 @@ from explorer.api.table import Table
 from explorer.commands.destination import (
     has_contents,
     needs_force_error,
-    refuse_to_replace_all_but_a_summary,
+    refuse_to_lose_summary,
 )
 from explorer.export.summary import formats
 from explorer.export.summary.latex import latex
@@ -28,6 +28,7 @@ class Summary:
     ) -> None:
         self._table = summarise(spec, rows)
         self._is_partial = any(isinstance(row, SummaryRow) and row.is_partial for row in rows)
+        self._entrants = [row.entrant for row in rows if isinstance(row, SummaryRow)]
         self._inputs = [*inputs, *input_file_paths(spec)]
 
     def markdown(self) -> str:
@@ -48,13 +49,13 @@ class Summary:
     def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
         """Write a .md, .tex or .csv file, but never over the experiment's own data.
 
-        Only with `force` does it replace anything but a summary that nobody has edited; or, after
-        an interrupt, anything at all.
+        Only with `force` does it replace anything but a summary that nobody has edited, and that
+        has no more rows or runs; or, after an interrupt, anything at all.
         """
         target = path_ending_in(path, *formats.FORMATS)
         refuse_to_overwrite_inputs(target, self._inputs)
         if not flag(force, "force"):
-            refuse_to_replace_all_but_a_summary(target, "force=True")
+            refuse_to_lose_summary(target, self._entrants, "force=True")
             if self._is_partial and has_contents(target):
                 raise needs_force_error(target, "these runs were interrupted", "force=True")
         write_atomically(target, formats.summary_file(self._table, target.suffix.lower()))

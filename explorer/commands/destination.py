@@ -1,10 +1,10 @@
 """Finding out before training whether its result can be saved, and whether that would lose work."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from explorer.export.summary.formats import is_unedited_summary
+from explorer.export.summary.formats import is_unedited_summary, seeds_by_row
 from explorer.export.table import exported_runs
 from explorer.files.disk import (
     read_bytes,
@@ -15,6 +15,8 @@ from explorer.files.disk import (
 from explorer.files.plugins import PLUGINS
 from explorer.files.seal import has_valid_checksum
 from explorer.spec.problems import BadInputError
+from explorer.spec.run import Entrant
+from explorer.tasks.notes import counted
 
 DATA_SUFFIXES = (".csv", ".md", ".tex", ".py")  # the exports that need no drawing
 FOREIGN_FILE_REASON = "this command did not write it, or it has been edited since"
@@ -78,9 +80,15 @@ def refuse_to_overwrite_edited(path: Path) -> None:
         raise needs_force_error(path, FOREIGN_FILE_REASON)
 
 
-def refuse_to_replace_all_but_a_summary(path: Path, option: str = "--force") -> None:
-    """Refuse to write over any file but a summary table that nobody has edited."""
+def refuse_to_lose_summary(path: Path, coming: Sequence[Entrant], option: str = "--force") -> None:
+    """Refuse to write over any file but an unedited summary with no more rows or runs than come."""
     present = existing_contents(path, option)
     if present and not is_unedited_summary(present, path.suffix.lower()):
         reason = "it holds measurements" if exported_runs(present) else _NO_SUMMARY_REASON
+        raise needs_force_error(path, reason, option)
+    seeds = seeds_by_row(present, path.suffix.lower())
+    runs = sum(len(entrant.runs) for entrant in coming)
+    if len(coming) < len(seeds) or runs < sum(seeds):
+        old = f"{counted(sum(seeds), 'run')} in {counted(len(seeds), 'row')}"
+        reason = f"it sums up {old}, and the new table would have {runs:,} in {len(coming):,}"
         raise needs_force_error(path, reason, option)

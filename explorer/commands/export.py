@@ -15,8 +15,8 @@ from explorer.commands.destination import (
     existing_contents,
     has_contents,
     needs_force_error,
+    refuse_to_lose_summary,
     refuse_to_overwrite_edited,
-    refuse_to_replace_all_but_a_summary,
 )
 from explorer.commands.flaws import warn_of_flaws
 from explorer.commands.terminal import print_lines, progress_bar
@@ -37,6 +37,7 @@ from explorer.files.replacing import describe_runs
 from explorer.processes.signals import signals_held
 from explorer.spec.edits import with_training
 from explorer.spec.problems import BadInputError
+from explorer.spec.run import racing_entrants
 
 __all__ = ["DATA_SUFFIXES", "export_tuned", "run"]
 
@@ -66,7 +67,8 @@ def run(
     only = None if model is None else choice.spec.model.name
     is_summary = summary or suffix != ".csv"
     if is_summary and not force:
-        refuse_to_replace_all_but_a_summary(to)
+        coming = [x for x in racing_entrants(experiment) if only in (None, x.model.name)]
+        refuse_to_lose_summary(to, coming)
     elif not force:
         _refuse_to_lose_measurements(to, runs_to_export(experiment, only))
     with signals_held() as signals:  # Ctrl+C only stops the race, and takes effect after the save

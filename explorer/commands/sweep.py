@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from explorer.commands.destination import checked_destination, refuse_to_replace_all_but_a_summary
+from explorer.commands.destination import checked_destination, refuse_to_lose_summary
 from explorer.commands.terminal import print_json, print_lines, print_table, progress_bar
 from explorer.export.summary.formats import FORMATS, summary_file
 from explorer.export.summary.table import summarise
@@ -45,7 +45,7 @@ def run(
     if out:
         out = checked_destination(out, FORMATS, inputs)
         if not force:
-            refuse_to_replace_all_but_a_summary(out)
+            refuse_to_lose_summary(out, [result.entrant for result in sweep.results])
     with progress_bar(sweep.experiment.title) as progress:
         if scheduler is None:
             run_locally(sweep, workers, progress)
@@ -103,9 +103,9 @@ def _print_measure(sweep: Sweep, measure: str) -> None:
     columns = [*(axis.path for axis in sweep.axes), *names]
     rows = [
         [*map(value_text, cell.settings.values()), *(_text(cell, x, measure) for x in names)]
-        for cell in sweep.cells
+        for cell in sweep.all_cells
     ]
-    levels = [_level_text(cell, measure) for cell in sweep.cells]
+    levels = [_level_text(cell, measure) for cell in sweep.all_cells]
     if len(set(levels) - {""}) > 1:
         columns.append(measures.level_name(measure))
         rows = [[*row, level] for row, level in zip(rows, levels, strict=True)]

@@ -225,6 +225,8 @@ def test_a_summary_replaces_only_an_unedited_summary(command, refused):
         line = f"export race.attx --to {name} {option}"
         summary.save(name)
         from_python = Path(name).read_bytes()
+        assert "sums up 4 runs in 2 rows" in command(f"{line} --model Dense").err
+        assert command(f"{line} --step 5 --model Dense --force").status == 0
         assert command(f"{line} --step 5 --model Dense").status == 0
         assert re.search(r"at step 5:|Dense,[\d,]+,5,", Path(name).read_text(encoding="utf-8"))
         assert command(line).status == 0

@@ -160,6 +160,22 @@ def test_saving_replaces_a_summary_but_a_users_own_file_only_by_force(tmp_path, 
     assert path.read_bytes() != first
 
 
+@pytest.mark.parametrize("suffix", formats.FORMATS)
+def test_a_summary_gives_way_to_one_with_fewer_seeds_or_rows_only_by_force(tmp_path, suffix):
+    path = tmp_path / f"report{suffix}"
+    race = RACE | {"models": [MODELS[0] | {"name": "Seeds | a & b"}, *MODELS[1:]]}
+    made_up(race, lambda *_: 0.5).summary().save(path)
+    whole = path.read_bytes()
+    assert formats.seeds_by_row(whole, suffix) == [3] * len(MODELS)
+    for less in ({"models": MODELS[:1]}, {"training": RACE["training"] | {"seeds": 2}}):
+        smaller = made_up(RACE | less, lambda *_: 0.5).summary()
+        with pytest.raises(explorer.BadInputError, match=r"sums up \d runs.*force=True"):
+            smaller.save(path)
+        assert path.read_bytes() == whole
+    smaller.save(path, force=True)
+    smaller.save(path)
+
+
 def test_scores_that_mislead_are_marked(tmp_path):
     causal = {"name": "Causal", "layers": [{"kind": "attention", "causal": True}]}
     race = RACE | {"task": {"kind": "induction"}, "models": [MODELS[1], causal]}

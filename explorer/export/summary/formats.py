@@ -103,6 +103,23 @@ def is_unedited_summary(data: bytes, suffix: str) -> bool:
     )
 
 
+def seeds_by_row(data: bytes, suffix: str) -> list[int]:
+    """Read back from an unedited summary. The rows of refused cells are left out."""
+    lines = data.decode("utf-8-sig", errors="replace").splitlines()
+    if suffix == ".csv":
+        rows = list(csv.reader(lines))
+    elif suffix == ".md":
+        rows = [line[2:-2].split(" | ") for line in lines if line.startswith("| ")]
+    else:
+        rows = [line[:-3].split(" & ") for line in lines if line.endswith(r" \\")]
+    headings = [cell.strip().lower() for cell in rows[0]] if rows else []
+    if "seeds" not in headings:
+        return []
+    column = headings.index("seeds", headings.index("model"))
+    cells = (row[column].split(" of ")[-1].strip() for row in rows[1:])
+    return [int(float(cell)) for cell in cells if cell[:1].isdigit()]
+
+
 def _with_checksum(table: SummaryTable) -> str:
     """It follows the last fraction, or the last count if there is none."""
     rows = [list(row) for row in zip(*table.numbers.values(), strict=True)]

@@ -139,6 +139,13 @@ class SweepFigure:
     def _title_of(self, axis: Axis) -> str:
         return titles_of_paths(each.path for each in self.sweep.axes)[axis.path]
 
+    def _hatching(self, lines: Sequence[_Line]) -> str:
+        """What the cells without a number stand for."""
+        texts = {x.texts[index] for x in lines for index in np.flatnonzero(np.isnan(x.values))}
+        if measures.NEVER not in texts:
+            return "no result"
+        return "never solved" if len(texts) == 1 else "never solved, or no result"
+
     def _picture(self, lines: Sequence[_Line], rows: list[str], row_title: str = "") -> Picture:
         """With a `row_title`, of one line that is folded into the grid of two settings."""
         across, shape = self.sweep.axes[-1], (len(rows), -1)
@@ -152,7 +159,7 @@ class SweepFigure:
             self._title_of(across),
             lines[0].name if row_title else "",
             quantity="",
-            missing="no result",
+            missing=self._hatching(lines),
             share=self.about.share,
             shades=shades,
             ends=ends,
@@ -196,6 +203,8 @@ class SweepFigure:
         series = []
         for line in self._models:
             results = [cell.result(line.name) for cell in sweep.cells]
+            if not any(results):  # its own value is none of the axis's
+                continue
             entrant = next(result for result in results if result).entrant
             seeds = [result.values(self.measure) if result else [] for result in results]
             style: Literal["dashed", "points"] = "dashed" if entrant.variant else "points"
@@ -244,7 +253,7 @@ class SweepFigure:
             notes.append("A count of seeds means that the others ended early.")
         if name in measures.PER_TOKEN and measures.has_mixed_tokens(sweep):
             notes.append("The tokens differ, so compare the loss per character instead.")
-        errors = [f"{cell.label}: {cell.error}" for cell in sweep.cells if cell.error]
+        errors = [f"{cell.label}: {cell.error}" for cell in sweep.all_cells if cell.error]
         notes += [*cautions(sweep), *first_few(errors, _MOST_FAULTS)]
         return notes
 
@@ -261,7 +270,8 @@ class SweepFigure:
 
     @property
     def task_titles(self) -> list[str]:
-        return list(dict.fromkeys(result.entrant.task.title for result in self.sweep.results))
+        shown = (result for cell in self.sweep.cells for result in cell.results)
+        return list(dict.fromkeys(result.entrant.task.title for result in shown))
 
 
 def maps_per_row(count: int) -> int:

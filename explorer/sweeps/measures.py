@@ -24,6 +24,7 @@ from explorer.tasks.pairs.task import Pairs
 from explorer.tasks.registry import task_of
 
 SOLVE = "steps_to_solve"
+NEVER = "never"  # in place of the steps to solve
 _OF_THE_RUN = {
     SOLVE: Measure("Steps to solve", "The steps until the held-out accuracy first reached 99%."),
     "parameters": Measure("Parameters", "How many the model has."),
@@ -157,7 +158,7 @@ def reading_of(result: Result, name: str) -> Reading:
             tested = result.outcomes[0].tests.get(name.partition(":")[2])
             if name.startswith((TEST, TEST_NEW)) and tested and tested.cannot_run:
                 return Reading(math.nan, "cannot run")
-            return Reading(math.nan, "never" if name == SOLVE else "–")
+            return Reading(math.nan, NEVER if name == SOLVE else "–")
         return Reading(math.nan, statuses[0] if statuses else "")
     mean = fmean(values)
     text, low, high = (number_text(x, name) for x in (mean, min(values), max(values)))

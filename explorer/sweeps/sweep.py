@@ -18,6 +18,7 @@ from explorer.spec.run import Entrant, RunSpec, racing_entrants
 from explorer.sweeps.axis import Axis, Value, value_text, with_settings
 from explorer.sweeps.cache import Cache
 from explorer.sweeps.job import Job, JobOutcome
+from explorer.sweeps.overrides import own_values
 from explorer.tasks.baselines import Baselines, baselines
 
 MAX_CELLS = 256
@@ -32,6 +33,8 @@ class Result:
     entrant: Entrant
     baselines: Baselines  # of its task
     outcomes: list[JobOutcome] = field(default_factory=list)  # in the order of the seeds
+    # Its own values of swept settings, where the cell's value is only that of its start.
+    unlike_start: dict[str, Value] = field(default_factory=dict)
 
     @cached_property
     def name(self) -> str:
@@ -68,7 +71,7 @@ class Cell:
         return ", ".join(f"{path}={value_text(value)}" for path, value in self.settings.items())
 
     def result(self, name: str) -> Result | None:
-        """None in a refused cell, and for a variant that the cell's kind of task has not."""
+        """None in a refused cell, and for a model or variant that has not the cell's values."""
         return next((result for result in self.results if result.name == name), None)
 
 
@@ -96,8 +99,12 @@ class Sweep:
         for row in grid:
             planning(len(self.cells), len(grid))
             self.cells.append(_cell(experiment, dict(zip(paths, row, strict=True))))
+        # By a result's name, the values that it has in place of the swept ones.
+        self.overrides: dict[str, dict[str, Value]] = {}
+        self.off_grid: list[Cell] = []  # for results whose own values are those of no cell
+        self._file_under_own_values()
         self.done = 0  # of the runs, counted for each cell in which they appear
-        self.total = sum(len(r.entrant.runs) for cell in self.cells for r in cell.results)
+        self.total = sum(len(r.entrant.runs) for r in self.results)
         self.cached = 0  # how many of the different runs were found in the cache
         if self.total > MAX_RUNS:
             raise BadInputError(
@@ -105,7 +112,7 @@ class Sweep:
                 "Use fewer values or seeds."
             )
         # Every cell gets its first seed before any gets its second, so the picture shows early.
-        places = [(cell, result) for cell in self.cells for result in cell.results]
+        places = [(cell, result) for cell in self.all_cells for result in cell.results]
         runs = [(n, spec, at) for at in places for n, spec in enumerate(at[1].entrant.runs)]
         self._places: defaultdict[str, list[tuple[Cell, Result]]] = defaultdict(list)
         jobs: dict[str, Job] = {}  # a model that the settings leave alone trains only once
@@ -122,13 +129,47 @@ class Sweep:
             else:
                 self._waiting.append(job)
 
+    def _file_under_own_values(self) -> None:
+        """Take each result out of the cells whose values it overrides, and keep it once."""
+        for cell in self.cells:
+            for result in list(cell.results):
+                assert cell.experiment is not None
+                own, result.unlike_start = own_values(
+                    cell.experiment, cell.settings, result.entrant
+                )
+                if own:
+                    cell.results.remove(result)
+                    self.overrides[result.name] = own
+                    self._keep_off_grid(result, replace(cell, settings=cell.settings | own))
+        for cell in self.cells:  # a variant that sets the cell's value may be the main race again
+            main = [_runs_of(x) for x in cell.results if not x.entrant.variant]
+            cell.results = [
+                x
+                for x in cell.results
+                if not (x.entrant.variant and x.name in self.overrides and _runs_of(x) in main)
+            ]
+
+    def _keep_off_grid(self, result: Result, own: Cell) -> None:
+        """Unless the grid has a cell with its values, which then has the result already."""
+        if any(x.experiment and x.settings == own.settings for x in self.cells):
+            return
+        home = next((x for x in self.off_grid if x.settings == own.settings), None)
+        if home is None:
+            self.off_grid.append(replace(own, results=[result]))
+        elif not home.result(result.name):
+            home.results.append(result)
+
+    @property
+    def all_cells(self) -> list[Cell]:
+        return [*self.cells, *self.off_grid]
+
     @property
     def finished(self) -> bool:
         return self.done == self.total
 
     @property
     def results(self) -> list[Result]:
-        return [result for cell in self.cells for result in cell.results]
+        return [result for cell in self.all_cells for result in cell.results]
 
     @property
     def names(self) -> list[str]:
@@ -170,6 +211,11 @@ class Sweep:
             if outcome.status == "failed":
                 cell.error = cell.error or named.ending
             self.done += 1
+
+
+def _runs_of(result: Result) -> tuple[object, ...]:
+    entrant = result.entrant
+    return entrant.model.name, entrant.steps, [run.key for run in entrant.runs]
 
 
 def _check_axes(axes: Sequence[Axis]) -> None:

@@ -12,7 +12,7 @@ from explorer.figures.sweep_page import SweepPage
 from explorer.figures.sweeps import SweepFigure
 from explorer.sweeps import measures
 from explorer.sweeps.axis import Axis
-from explorer.sweeps.report import cautions
+from explorer.sweeps.report import cautions, run_entries, summary_rows
 from explorer.sweeps.sweep import Sweep
 from explorer.tasks.baselines import baselines
 
@@ -73,7 +73,8 @@ def test_a_cell_gives_its_seeds_range_or_says_that_some_are_missing(experiment):
     curve = figure.chart().series[0].curve
     assert [x.tolist() for x in (curve.low, curve.mean, curve.high)] == [[1, 1], [1.5, 1], [2, 1]]
     assert measures.measures_of(sweep)[-3:] == ["loss", "parameters", "seconds"]
-    assert SweepFigure(sweep, "steps_to_solve").maps()[0].picture.texts[0][0] == "never"
+    solving = SweepFigure(sweep, "steps_to_solve").maps()[0].picture
+    assert (solving.texts[0][0], solving.missing) == ("never", "never solved, or no result")
 
 
 def test_many_values_are_drawn_in_order_on_an_axis_of_numbers(experiment):
@@ -97,9 +98,53 @@ def test_another_kind_of_task_gets_fitted_models_and_none_of_the_old_ones_varian
 
 def test_a_setting_that_every_model_overrides_is_pointed_out(experiment):
     models = [model.but(training={"learning_rate": 0.02}) for model in experiment.models]
-    (caution,) = cautions(Sweep(experiment.but(models=models), [RATES]))
-    assert caution.startswith("training.learning_rate changes no run")
-    assert not cautions(Sweep(experiment.but(models=[models[0], experiment.models[1]]), [RATES]))
+    sweep = filled(experiment.but(models=models), [RATES], lambda job: {"loss": 1.0})
+    assert cautions(sweep)[0].startswith("training.learning_rate changes no run")
+    page = SweepPage(SweepFigure(sweep, "loss"), has_chart=True, has_maps=True)
+    page.draw(Drawing(), Rect(0, 0, *page.size))
+    (caution,) = cautions(Sweep(experiment.but(models=[models[0], experiment.models[1]]), [RATES]))
+    assert caution.startswith("Loop has its own training.learning_rate, 0.02")
+
+
+@pytest.mark.parametrize(
+    ("variant", "axis", "own"),
+    [
+        ({"task": {"kind": "sort"}}, Axis("task.kind", ("reverse", "sort")), []),
+        ({"task": {"kind": "sort"}}, Axis("task.kind", ("reverse", "parity")), ["sort"]),
+        ({"task": {"kind": "lookup"}}, Axis("task.length", (4, 6)), [None]),
+        ({"task": {"length": 6, "symbols": 5}}, Axis("task.length", (4, 6)), [6]),
+        ({"training": {"learning_rate": 0.02}}, RATES, [0.02]),
+    ],
+)
+def test_a_result_stands_only_under_the_value_that_it_was_trained_with(
+    experiment, variant, axis, own
+):
+    varied = experiment.but(variants=[{"name": "Other", **variant}])
+    sweep = filled(varied, [axis], lambda job: {"loss": 1.0})
+    table, name = axis.path.split(".")
+    for row in summary_rows(sweep):
+        assert row.labels[axis.path] == getattr(getattr(row.entrant, table), name, "none")
+    runs = [
+        x
+        for x in run_entries(sweep)
+        if (x["model"], x["variant"], x["seed"]) == ("Loop", "Other", 0)
+    ]
+    assert [x["settings"][axis.path] for x in runs] == own
+    assert sweep.finished
+    figure = SweepFigure(sweep, "loss")
+    picture = figure.maps()[0].picture
+    for label, values in zip(picture.rows, picture.values, strict=True):
+        if label == "Loop (Other)":
+            assert np.isfinite(values).tolist() == [x in own for x in axis.values]
+    assert any(note.startswith("Each of Loop (Other)") for note in figure.notes())
+
+
+def test_a_model_whose_start_has_the_swept_value_stays_and_says_so(experiment):
+    tuned = {"name": "Tuned", "start": {"model": "Loop"}, "training": {"learning_rate": 0.02}}
+    sweep = Sweep(experiment.but(models=[experiment.models[0], tuned]), [RATES])
+    assert all(cell.result("Tuned") for cell in sweep.cells)
+    for said in (cautions(sweep)[0], summary_rows(sweep)[1].note):
+        assert said.endswith("learning_rate, 0.02. The swept value is that of its start.")
 
 
 def test_a_slight_difference_gets_a_slight_shade(experiment):

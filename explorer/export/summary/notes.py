@@ -125,6 +125,8 @@ def _marked_notes(row: SummaryRow, shown: Sequence[str]) -> Iterator[tuple[str, 
     for name in shown:
         if reason := row.cannot_run(name):
             yield "", f'Cannot run on "{name.removeprefix(TEST)}": {reason}.'
+    if row.note:
+        yield "", row.note
     model = row.entrant.model
     if model.votes == ():
         yield "", "Has no votes yet, so it is still its start."

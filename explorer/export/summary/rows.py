@@ -46,6 +46,7 @@ class SummaryRow:
     labels: Labels = field(default_factory=dict)
     # Measures that an outcome lacks, by name: the value of each seed that finished.
     further: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    note: str = ""  # on what its labels mean for it
 
     @classmethod
     def at_step(cls, entrant: Entrant, histories: Iterable[History], step: int) -> "SummaryRow":

@@ -117,7 +117,8 @@ def _columns(
         is_named = all(
             (row.entrant.variant or race).casefold() == row.entrant.task.kind for row in trained
         )
-        if len(kinds) > 1 and not is_named and "task.kind" not in rows[0].labels:
+        is_labelled = all(row.labels.get("task.kind") == row.entrant.task.kind for row in trained)
+        if len(kinds) > 1 and not (is_named or is_labelled):
             add("Task", lambda row: row.entrant.task.kind, is_number=False)
     models = [row.entrant.model.name if isinstance(row, SummaryRow) else "refused" for row in rows]
     columns.append(Column("Model", models, is_number=False))

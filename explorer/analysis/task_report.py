@@ -98,8 +98,8 @@ def model_notes(experiment: Experiment) -> list[str]:
     """On models that can see the token that they should predict, and on users' own code."""
     shape = task_of(experiment.task).shape
     models = (as_built(experiment, model) for model in experiment.models)
-    peeking = (model for model in models if fit.sees_next_token(model, shape))
-    return [*(f"{x.name}: {fit.cautions(x, shape)[0]}" for x in peeking), *code_notes(experiment)]
+    peeking = [f"{x.name}: {said}" for x in models if (said := fit.peeking_caution(x, shape))]
+    return [*peeking, *code_notes(experiment)]
 
 
 def data_notes(experiment: Experiment) -> list[str]:

@@ -234,7 +234,8 @@ def _titles(drawing: Drawing, picture: Picture, layout: MapLayout) -> None:
         y = layout.top + (margins.line if picture.title else 0) + margins.axis_name / 2
         centred(y, picture.column_title, small, "muted")
     else:
-        most = room if picture.switch is None else layout.switch.left - cells.left - 2
+        has_switch = picture.switch is not None and not picture.tag  # a tag says it instead
+        most = layout.switch.left - cells.left - 2 if has_switch else room
         at = cells.left, y
         drawing.text(at, picture.title, small, ink, bold=picture.chosen, most=most, shrink=False)
     lines = picture.caption.splitlines()

@@ -90,6 +90,7 @@ class LayerFindings(Findings):
     losses: tuple[str, ...] = ()  # the names of those that it adds
     cautions: tuple[str, ...] = ()
     padding_caution: str = ""  # which holds only on a task that has padding
+    look_ahead_caution: str = ""  # which holds only where later positions must stay hidden
     comparison: Comparison | None = None
     outputs: tuple[float, ...] = Field(
         (), max_length=OUTPUT_CHECKSUMS

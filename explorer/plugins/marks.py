@@ -59,7 +59,7 @@ def show(name: str, tensor: Shown) -> Shown:
     if (shown := shown_tensors.get()) is not None:
         if not (detach := getattr(tensor, "detach", None)):
             raise TypeError(f"show takes a name and a tensor, not a {type(tensor).__name__}")
-        shown[str(name)] = detach().clone()  # the layer may go on to change it in place
+        shown[str(name)] = detach().to_dense().clone()  # the layer may go on to change it
     return tensor
 
 

@@ -189,14 +189,34 @@ def _adapted_to_pictures(model: Model, shape: Shape, grid: PatchGrid) -> Model:
     return model
 
 
+def look_ahead_notes(model: Model, shape: Shape) -> list[str]:
+    """On the lines of a user's layers through which it sees the token that it should predict."""
+    if not (model.plugin_versions and sees_next_token(model, shape)):
+        return []
+    notes = (x.look_ahead_note(model.place(name, shape)) for name, x in model.named_layers.items())
+    return list(dict.fromkeys(filter(None, notes)))
+
+
+def peeking_caution(model: Model, shape: Shape) -> str:
+    """Empty unless it sees the token that it should predict, in a way that no such note names."""
+    if not sees_next_token(model, shape):
+        return ""
+    unnamed = (
+        x
+        for name, x in model.named_layers.items()
+        if not x.look_ahead_note(model.place(name, shape))
+    )
+    if not (model.decoder or any(np.triu(x.links(shape.length), 1).any() for x in unnamed)):
+        return ""
+    return (
+        "It can see the token that it should predict, so its scores flatter it. "
+        "Make every layer causal."
+    )
+
+
 def cautions(model: Model, shape: Shape) -> list[str]:
     """What is allowed, but probably not what was meant."""
-    found = []
-    if sees_next_token(model, shape):
-        found.append(
-            "It can see the token that it should predict, so its scores flatter it. "
-            "Make every layer causal."
-        )
+    found = list(filter(None, [*look_ahead_notes(model, shape), peeking_caution(model, shape)]))
     for name, layer in model.named_layers.items():
         found += layer.cautions(model.place(name, shape))
     has_self_attention = any(layer.uses_relative_positions for layer in model.named_layers.values())

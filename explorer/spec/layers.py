@@ -153,6 +153,10 @@ class LayerSpec(KindSpec):
         """What is allowed, but probably not what was meant."""
         return []
 
+    def look_ahead_note(self, place: Place) -> str:
+        """For a user's layer that reads later positions: the line that does, and a remedy."""
+        return ""
+
     def problem(self, place: Place) -> Problem | None:
         """Why it cannot stand in this place, and what would work."""
         return None

@@ -63,7 +63,8 @@ def tensors_in(value: Any) -> list[Tensor]:
 
 
 def memory_of(value: Any) -> set[int]:
-    return {tensor.untyped_storage().data_ptr() for tensor in tensors_in(value)}
+    """A sparse tensor has no one place in memory, so it is left out."""
+    return {x.untyped_storage().data_ptr() for x in tensors_in(value) if x.layout == torch.strided}
 
 
 def record(compute: Callable[[], Sequence[Tensor]]) -> tuple[Sequence[Tensor], list[Call]]:

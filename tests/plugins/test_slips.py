@@ -145,6 +145,49 @@ ON_PADDING = {
         masked("explorer.add_loss('a', self.mix(x[mask]).square().mean())\nreturn x"),
     ),
 }
+CAUSAL_SCORES = "scores.masked_fill(torch.ones_like(scores).triu(1) > 0, -torch.inf)"
+SQUARE_MASK = "nn.Transformer.generate_square_subsequent_mask(x.shape[1])"
+LOOKING_AHEAD = {
+    "attention": (
+        layer(SCORES + "weights = scores.softmax(-1)\nreturn weights @ x"),
+        2,
+        CAUSAL_SCORES,
+        layer(f"{SCORES}return {CAUSAL_SCORES}.softmax(-1) @ x"),
+    ),
+    "fused attention": (
+        layer(HEADS + FUSED.format("") + JOINED),
+        1,
+        "is_causal=True",
+        layer(HEADS + FUSED.format(", is_causal=True") + JOINED),
+    ),
+    "torch's block": (
+        layer("y = self.own(x)\nreturn self.mix(y)", init=BLOCK),
+        0,
+        SQUARE_MASK,
+        layer(f"return self.own(x, src_mask={SQUARE_MASK})", init=BLOCK),
+    ),
+    "a roll": (
+        layer("y = self.mix(x)\ny = torch.roll(y, 1, 1)\nreturn x + y"),
+        1,
+        "pad(x, (0, 0, 1, -1))",
+        layer("return x + nn.functional.pad(self.mix(x), (0, 0, 1, -1))"),
+    ),
+    "convolution": (
+        layer("y = self.mix(x)\ny = self.own(y.mT)\nreturn y.mT", init=CONVOLUTION),
+        1,
+        "(kernel_size - 1, 0)",
+        layer(
+            "return self.own(nn.functional.pad(x.mT, (2, 0))).mT",
+            init=CONVOLUTION.replace("padding=1", "padding=0"),
+        ),
+    ),
+    "a mean after causal attention": (
+        layer(f"{SCORES}y = {CAUSAL_SCORES}.softmax(-1) @ x\nm = y.mean(1)\nreturn y + m[:, None]"),
+        3,
+        "cumsum(1)",
+        layer("return self.mix(x).cumsum(1)"),
+    ),
+}
 
 
 def findings(source):
@@ -166,6 +209,36 @@ def test_a_slip_is_named_with_its_line_and_its_advice_mends_it(name):
     assert re.match(rf"mine.py, line {BODY_LINE + line}: .*{words}", said), said
     assert bool(found.fault) == (name in FAULTS)
     assert all_that_is_said(mended) == []
+
+
+@pytest.mark.parametrize("name", LOOKING_AHEAD)
+def test_reading_later_positions_is_named_with_its_line_and_its_advice_mends_it(name):
+    slip, line, words, mended = LOOKING_AHEAD[name]
+    said = findings(slip).look_ahead_caution
+    assert said.startswith(f"mine.py, line {BODY_LINE + line}: this reads later positions")
+    assert words in said
+    assert (findings(mended).fault, findings(mended).look_ahead_caution) == ("", "")
+
+
+@pytest.mark.parametrize("form", ["to_sparse", "to_sparse_csr"])
+@pytest.mark.filterwarnings("ignore:Sparse")
+def test_a_layer_may_compute_with_sparse_tensors(form):
+    links = f"links = explorer.show('links', torch.ones(x.shape[1], x.shape[1]).{form}())\n"
+    found = findings(layer(links + "return torch.stack([links @ each for each in self.mix(x)])"))
+    assert (found.fault, found.links(10).all(), found.shown[0].layout) == ("", True, "pp")
+    assert found.look_ahead_caution.startswith(f"mine.py, line {BODY_LINE + 1}: ")
+    broken = findings(layer(links + "y = x.log()\nreturn y"))
+    assert broken.fault.startswith(f"mine.py, line {BODY_LINE + 1}: this gives NaN")
+
+
+def test_a_sparse_result_or_gradient_is_refused_with_its_line():
+    fault = findings(layer("return self.mix(x).to_sparse()")).fault
+    assert fault.startswith(f"mine.py, line {BODY_LINE}: forward returned a sparse tensor")
+    table = "self.own = nn.Embedding(99, width, sparse=True)"
+    fault = findings(
+        layer("y = self.own(torch.arange(x.shape[1]))\nreturn x + y", init=table)
+    ).fault
+    assert fault.startswith(f"mine.py, line {BODY_LINE}: this gives a sparse gradient")
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,13 @@ import numpy as np
 import pytest
 
 from explorer.files.plugins import plugin_folder
+from explorer.spec import edits, fit
 from explorer.spec.views import VIEWS
 from tests.plugins import sources
 from tests.plugins.sources import BODY_LINE, MISTAKES, RUNNING_MEAN, SOLUTIONS
 from tests.widgets.driver import SMALL
 from widgets.charts.heat_map import HeatMap
+from widgets.views.panel.model_editor import ModelEditor
 
 NOT_HERE = "\nimport builtins; builtins.a_plugin_ran = True\n"
 
@@ -101,9 +103,30 @@ def test_what_it_shows_is_drawn_and_peeking_is_flagged(launch, edited):
     app.click("Attention weights")
     app.settle()
     assert np.array_equal(app.view.cards[0].map.pictures[0].values, weights)
-    assert "Sees the token" not in app.text()
+    assert "should predict" not in app.text()
     save(app, edited[0], edited[0].read_text("utf-8").replace(".tril()", ""))
-    assert "Sees the token that it should predict." in app.text()
+    card = app.text(app.view.cards[0])
+    assert "my_layer.py, line " in card
+    assert card.count("the token that it should predict") == 1
+    assert "Make every layer causal" not in app.text()
+
+
+def test_nothing_is_said_of_a_layer_before_it_has_been_tried_out(launch, edited):
+    app = launch(SMALL.replace('"lookup"\npairs = 3', '"copy"\nlength = 3'))
+    app.session.edit(lambda x: x.but(models=[x.models[0].but(layers=())]))
+    editor = ModelEditor(app.session, 0)
+    app.show("network")
+    app.click("Your own…")
+    app.wait(lambda: edited)
+    app.settle()
+    draft, shape = app.session.experiment, app.frame.task.shape
+    editor.show_draft(draft, shape)
+    assert "parameters" in editor.summary.text()
+    untried = edits.put(draft, ("models", 0, "layers", 0, "fade"), 0.123)
+    assert not fit.sees_next_token(untried.models[0], shape)
+    editor.show_draft(untried, shape)
+    assert "not known until" in editor.summary.text()
+    assert editor.caution.text() == editor.layers.cards[0].sizes.text() == ""
 
 
 def test_a_task_is_written_broken_and_mended(launch, edited):

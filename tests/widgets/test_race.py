@@ -279,3 +279,18 @@ def test_masked_cells_do_not_look_like_zeros(launch):
     assert len(colours(*np.argwhere(values < 1e-6)[0])) == 1
     assert len(colours(0, 5)) > 1
     assert heat_map.describe(0, 0, 5).endswith("masked")
+
+
+def test_a_card_marks_a_silenced_head_and_says_that_its_scores_leave_that_out(launch):
+    app = launch("induction")
+    app.settle()
+    model = app.frame.models[-1].model
+    app.session.select(model=model.name)
+    app.show("inside")
+    app.settle()
+    app.click("Silence")
+    app.show("race")
+    app.settle()
+    card = app.view.cards[-1]
+    assert [each.switch for each in card.heads.pictures].count(False) == 1
+    assert "not in the scores" in app.text(card) or "scores leave out" in app.text(card)

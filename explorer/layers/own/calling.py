@@ -37,6 +37,12 @@ def make_module(definition: Definition, width: int, keywords: dict[str, Value]) 
             elif isinstance(parameter, nn.UninitializedParameter) or parameter.dtype != torch.float:
                 message = f"the parameter {name} must be float32, with a size that is known"
                 raise PluginError.at(definition, source_line_of(made.__init__), message)
+            elif parameter.layout != torch.strided:
+                message = (
+                    f"the parameter {name} is sparse, and only dense ones can train. "
+                    "Keep its values in a dense one, and make the sparse tensor in forward"
+                )
+                raise PluginError.at(definition, source_line_of(made.__init__), message)
     return module
 
 
@@ -72,10 +78,12 @@ def call_module(
     finally:
         marks.shown_tensors.reset(showing)
         marks.added_losses.reset(adding)
-    if isinstance(y, Tensor) and (y.shape, y.dtype) == (x.shape, x.dtype):
+    if isinstance(y, Tensor) and (y.shape, y.dtype, y.layout) == (x.shape, x.dtype, x.layout):
         return y
     if not isinstance(y, Tensor):
         message = f"forward must return one tensor, not {type(y).__name__}"
+    elif y.layout != x.layout:
+        message = "forward returned a sparse tensor. Return its .to_dense()"
     elif y.shape != x.shape:
         wanted = f"(batch, length, width), as its input is: {tuple(x.shape)}"
         message = f"forward returned the shape {tuple(y.shape)}. It should be {wanted}"
@@ -121,7 +129,7 @@ class OperationWatcher(TorchFunctionMode):
 
     def __torch_function__(self, func: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
         inputs = _tensors_among([*args, *(kwargs or {}).values()])
-        before = [x.detach().clone() for x in inputs]
+        before = [x.detach().to_dense().clone() for x in inputs]
         result = func(*args, **(kwargs or {}))
         frame: Any = sys._getframe()
         while frame and frame.f_code.co_filename != self._file:
@@ -148,7 +156,7 @@ def not_finite_error(
     lines: dict[str, int] = {}
 
     def on_operation(operation: Operation) -> None:
-        line, given, result = operation.line, operation.before, operation.results[0]
+        line, given, result = operation.line, operation.before, operation.results[0].to_dense()
         if result.isnan().any() and not any(each.isnan().any() for each in given):
             lines["NaN"] = line
             if any(each.isinf().any() for each in given):

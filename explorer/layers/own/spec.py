@@ -4,7 +4,7 @@ import numpy as np
 
 from explorer.plugins.findings import LayerFindings, ShownTensor
 from explorer.plugins.own_spec import OwnSpec
-from explorer.spec import reach
+from explorer.spec import fit, reach
 from explorer.spec.explanation import LINKS, UPDATE, Axis, Explanation, NamedTensor, Panel, Sketch
 from explorer.spec.layers import (
     Cost,
@@ -56,14 +56,16 @@ class OwnLayerSpec(OwnSpec, LayerSpec):
         if best := min(measured, key=lambda x: (len(x.reach) != length, -x.length), default=None):
             links: Links = best.links(length)
             return links
-        # A layer that does not run is accused of nothing more.
-        return full_or_causal_links(
-            length, causal=bool(self.known) or bool(getattr(self, "causal", False))
-        )
+        # A layer that has not run is not accused of reading ahead.
+        return full_or_causal_links(length, causal=True)
+
+    def look_ahead_note(self, place: Place) -> str:
+        return self.findings(place).look_ahead_caution if self.known else ""
 
     def problem(self, place: Place) -> Problem | None:
         if place.memory and self.known and np.triu(self.links(place.length), 1).any():
-            return Problem((), "it reads later positions, which a decoder has not written yet.")
+            said = "it reads later positions, which a decoder has not written yet."
+            return Problem((), self.look_ahead_note(place) or said)
         return None
 
     def cautions(self, place: Place) -> list[str]:
@@ -135,7 +137,13 @@ def own_cautions(model: Model, shape: Shape) -> list[str]:
     """On the code of its own layers, each once."""
     own = ((name, x) for name, x in model.named_layers.items() if isinstance(x, OwnLayerSpec))
     said = (each for name, layer in own for each in layer.cautions(model.place(name, shape)))
-    return list(dict.fromkeys(said))
+    return list(dict.fromkeys([*fit.look_ahead_notes(model, shape), *said]))
+
+
+def unexamined_layers(model: Model) -> list[str]:
+    """The names of its own layers whose code has yet to be tried out with its present settings."""
+    layers = model.named_layers.items()
+    return [name for name, x in layers if isinstance(x, OwnLayerSpec) and not x.known]
 
 
 def added_loss_names(model: Model, shape: Shape) -> list[str]:

@@ -48,6 +48,41 @@ def on_randomness(step: Step | None) -> str:
     return f"this dropout stays on in evaluation, {effect}. {remedy}"
 
 
+def on_looking_ahead(step: Step | None, *, has_switch: bool) -> str:
+    remedy = "Turn on its setting causal" if has_switch else _causal_form(step)
+    return f"this reads later positions, so it sees the token that it should predict. {remedy}"
+
+
+def _causal_form(step: Step | None) -> str:
+    name = step.name if step else ""
+    if name == _FUSED_ATTENTION:
+        return "Pass is_causal=True"
+    if name == _ATTENTION_MODULE:
+        return (
+            "Pass attn_mask=nn.Transformer.generate_square_subsequent_mask(x.shape[1]) "
+            "(src_mask in a TransformerEncoderLayer)"
+        )
+    if name == "softmax" and step and step.result.shape[-2:] == step.result.shape[-1:] * 2:
+        return (
+            "Hide them before the softmax: "
+            "scores.masked_fill(torch.ones_like(scores).triu(1) > 0, -torch.inf)"
+        )
+    if name == "roll":
+        return (
+            "A roll wraps round, so shift in zeros instead: "
+            "nn.functional.pad(x, (0, 0, 1, -1)) gives each position the one before it"
+        )
+    if name in _RECURRENT:
+        return "Make it with bidirectional=False"
+    if name.startswith("conv"):
+        return "Use padding=0, and pad only the start: nn.functional.pad(x, (kernel_size - 1, 0))"
+    if name in ("mean", "sum"):
+        return "Sum only the positions so far, with cumsum(1)"
+    if name in ("matmul", "__matmul__", "bmm", "einsum"):
+        return "Keep only the weights of the positions so far, with weights.tril()"
+    return "Let each position read only itself and those before it"
+
+
 def on_padding(step: Step | None, loss: str | None, *, masked: bool) -> str:
     """`loss` names the added loss that changes, if it is not the layer's output."""
     changed = f'the loss "{loss}"' if loss else "the answer"

@@ -38,11 +38,14 @@ def check_numbers(trial: Trial, x: Tensor) -> list[str]:
     Returns notes on what is odd, but allowed.
     """
     x, lines = x.clone().requires_grad_(), list[int]()
+    sparse_lines: list[int] = []
 
     def after(line: int, made: Any, given: Any) -> None:
         def finite(gradients: Any) -> bool:
-            return all(each.isfinite().all() for each in gradients if each is not None)
+            return all(x.to_dense().isfinite().all() for x in gradients if x is not None)
 
+        if any(map(_is_sparse, made)):
+            sparse_lines.append(line)
         if finite(given) and not finite(made):
             lines.append(line)
 
@@ -74,10 +77,17 @@ def check_numbers(trial: Trial, x: Tensor) -> list[str]:
     except PluginError as error:
         message = f"its gradient cannot be taken: {error.__cause__}"
         raise PluginError.at(trial.definition, end, message) from None
+    if any(map(_is_sparse, computed)):
+        message = "this gives a sparse gradient, and training needs dense ones. Use sparse=False"
+        raise PluginError.at(trial.definition, sparse_lines[-1] if sparse_lines else end, message)
     if not all(each.isfinite().all() for each in computed if each is not None):
         message = "the gradient of this is NaN or infinite, as that of a root or a log is at 0"
         raise PluginError.at(trial.definition, lines[0] if lines else end, message)
     return [_UNREGISTERED_WEIGHTS_NOTE, *notes] if strays else notes
+
+
+def _is_sparse(gradient: Tensor | None) -> bool:
+    return gradient is not None and gradient.layout != torch.strided
 
 
 def _gradient_leaf_ids(y: Tensor) -> set[int]:

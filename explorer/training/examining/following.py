@@ -42,7 +42,7 @@ class Trace:
     def _note(self, operation: Operation) -> None:
         same = self._at[operation.line, operation.name]
         sources = [self._makers[id(x)][1] for x in operation.inputs if id(x) in self._makers]
-        copy = operation.results[0].detach().resolve_conj().clone()
+        copy = operation.results[0].detach().to_dense().resolve_conj().clone()
         result = torch.view_as_real(copy) if copy.is_complex() else copy
         step = Step(operation.line, operation.name, result, sources, len(same))
         self.steps.append(step)
@@ -67,6 +67,17 @@ class Trace:
         """For an operation of another call on the same input."""
         twin = self.twin_of(step)
         return not (twin and torch.equal(step.result, twin.result))
+
+    def differs_at_start(self, step: Step, *, length: int, kept: int) -> bool:
+        """For an operation of a call whose input has the same first `kept` of `length` positions.
+
+        Each axis of that length is taken for one of positions.
+        """
+        if not (twin := self.twin_of(step)):
+            return True
+        start = tuple(slice(kept if size == length else None) for size in step.result.shape)
+        ours, theirs = twin.result[start].float(), step.result[start].float()
+        return not torch.allclose(ours, theirs, _ROUNDING, 1e-6, equal_nan=True)
 
     def lacks(self, step: Step) -> bool:
         """For an operation of a call on a part of this call's input.

@@ -1,4 +1,4 @@
-"""What a layer's answer must not depend on: its batch, earlier calls, chance and padding."""
+"""What an answer must not depend on: its batch, earlier calls, chance, padding, later tokens."""
 
 from collections.abc import Callable
 from functools import partial
@@ -15,6 +15,7 @@ from explorer.training.examining.following import Step, Trace
 from explorer.training.examining.trial import Trial
 
 _OTHER_SEEDS = range(1, 17)  # enough to meet a layer that is skipped once in five calls
+_ODD_LENGTH = 7  # which few other axes have
 _ROUNDING_AT_OTHER_SIZES = 1e-3  # where torch may choose other kernels
 
 
@@ -132,3 +133,24 @@ def padding_caution(trial: Trial, x: Tensor) -> str:
             step = _trace(trial, partial(result, short, loss)).origin(whole.lacks)
             return str(_error(trial, step, advice.on_padding(step, loss, masked=trial.masked)))
     return ""
+
+
+@torch.no_grad()
+def look_ahead_caution(trial: Trial, x: Tensor, *, has_switch: bool) -> str:
+    """For a layer that reads later positions of x. `has_switch`: its setting `causal` is off."""
+    step = None
+    for given in filter(trial.runs_on, (x[:, :_ODD_LENGTH], x)):
+        if step := _look_ahead_step(trial, given):
+            break
+    return str(_error(trial, step, advice.on_looking_ahead(step, has_switch=has_switch)))
+
+
+def _look_ahead_step(trial: Trial, x: Tensor) -> Step | None:
+    """The operation at which a change of the last positions first reaches earlier ones."""
+    length, usual = x.shape[1], trial(x)
+    for kept in reversed(range(1, length)):
+        changed = torch.cat([x[:, :kept], 3 * trial.input(len(x), length - kept, seed=4)], dim=1)
+        if differs(usual, trial(changed))[:, :kept].any():
+            first, second = (_trace(trial, partial(trial, each)) for each in (x, changed))
+            return first.origin(partial(second.differs_at_start, length=length, kept=kept))
+    return None

@@ -46,7 +46,7 @@ def examine(request: Request, allow: Callable[[float], None]) -> LayerFindings:
     try:
         if request.definition.exercise:
             results["comparison"] = exercises.compare(Trial(request, allow), request)
-        _measure(trial, request.length, results)
+        _measure(trial, request, results)
         with suppress(PluginError):
             wider = [trial, *(Trial(request, allow, times) for times in (2, 3))]
             results["grid"] = [[_counts(each, n) for n in GRID_LENGTHS] for each in wider]
@@ -55,7 +55,8 @@ def examine(request: Request, allow: Callable[[float], None]) -> LayerFindings:
     return LayerFindings(**results)
 
 
-def _measure(trial: Trial, length: int, results: dict[str, Any]) -> None:
+def _measure(trial: Trial, request: Request, results: dict[str, Any]) -> None:
+    length = request.length
     x = trial.input(_ROWS, length)
     with redirect_stdout(sys.stderr), torch.no_grad():
         trial(x)
@@ -79,6 +80,11 @@ def _measure(trial: Trial, length: int, results: dict[str, Any]) -> None:
         if not independence.state_caution(trial, short):
             results["outputs"] = _outputs(trial(short))
             results["reach"] = _reach(trial, short)
+            reads_ahead = any("1" in row[i + 1 :] for i, row in enumerate(results["reach"]))
+            if reads_ahead and not request.definition.exercise:  # whose verdict names the slip
+                results["look_ahead_caution"] = independence.look_ahead_caution(
+                    trial, short, has_switch=request.settings.get("causal") is False
+                )
             order = torch.randperm(short.shape[1], generator=torch.Generator().manual_seed(0))
             moved = faults.differs(trial(short)[:, order], trial(short[:, order]))
             results["sees_order"] = bool(moved.any())

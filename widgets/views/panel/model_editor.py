@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from explorer.analysis.frozen import parameters_in_words
+from explorer.layers.own.spec import unexamined_layers
 from explorer.session.document import Edit
 from explorer.session.draft_shapes import shape_for
 from explorer.session.session import Session
@@ -29,6 +30,7 @@ from widgets.views.panel.overrides import NameField, Overrides
 from widgets.views.panel.start_row import StartRow
 
 _EMBEDDING = ("patch", "width", "position")
+_UNEXAMINED = "Its size and reach are not known until your code has been tried out."
 _BREAK = "\N{ZERO WIDTH SPACE}"  # lets a long name wrap
 
 
@@ -117,13 +119,16 @@ class ModelEditor(QWidget):
         # Nothing is known of a published model's layers until it is there.
         self.network.setVisible(not (isinstance(model, PretrainedModel) and model.absence))
         parts = {part.name: part for part in size.parts(model, shape)} if shape else {}
+        unexamined = unexamined_layers(model)
+        parts = {name: part for name, part in parts.items() if name not in unexamined}
         self.name.show_name(model.name)
         self.start.show_draft(draft, race_shape)
         self.adapters.show_spec(model)
         self.adapters.setVisible(bool(model.start or model.lora))
         if shape:
             count, _ = parameters_in_words(model, shape)
-            self.summary.show_text(f"{count}. {reach.describe_reach(model, shape)}")
+            measured = f"{count}. {reach.describe_reach(model, shape)}"
+            self.summary.show_text(_UNEXAMINED if unexamined else measured)
             self.whole.omitted = {
                 f"augment_{a}" for a in AUGMENTATIONS if a not in shape.augmentations
             }
@@ -133,7 +138,9 @@ class ModelEditor(QWidget):
                 self.whole.omitted.add("readout")
         if race_shape and race_shape.grid:
             self.embedding.name_off("patch", f"usual {race_shape.grid.side}")
-        self.caution.show_text(" ".join(fit.cautions(model, shape)) if shape else "")
+        self.caution.show_text(
+            " ".join(fit.cautions(model, shape)) if shape and not unexamined else ""
+        )
         for form in (self.embedding, self.whole):
             form.fixed = NETWORK_SETTINGS if self._inherits_layers else ()
             form.show_spec(model)

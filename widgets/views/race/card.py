@@ -259,32 +259,26 @@ class Card(Box):
         *,
         titles: bool,
     ) -> None:
-        model = runs.model
+        model, silenced = runs.model, frame.full_intervention(runs).silenced
         if head:
-            self.map.show_pictures([maps.attention_picture(frame.shown, model, result, head)])
+            picture = maps.attention_picture(frame.shown, model, result, head)
+            if head in silenced:
+                picture = replace(picture, title=f"{maps.head_label(model, head)} (silenced)")
+            self.map.show_pictures([picture])
         else:
             self.map.show_pictures([maps.influence_picture(frame.shown, result, titles=titles)])
         heads = model.heads
         titled = len(heads) * theme.px(48) <= self.width() - 20 and self.heads.height() > theme.px(
             38
         )
-        self.heads.show_pictures(
-            [
-                replace(
-                    maps.thumbnail(
-                        frame.shown,
-                        model,
-                        result,
-                        each,
-                        maps.head_label(model, each, brief=True)
-                        if titled
-                        else _number(model, each),
-                    ),
-                    chosen=each == head,
-                )
-                for each in heads
-            ]
-        )
+        thumbnails = []
+        for each in heads:
+            title = maps.head_label(model, each, brief=True) if titled else _number(model, each)
+            picture = maps.thumbnail(frame.shown, model, result, each, title)
+            if each in silenced:
+                picture = replace(picture, switch=False, tag="off")
+            thumbnails.append(replace(picture, chosen=each == head))
+        self.heads.show_pictures(thumbnails)
 
     def _show_other_map(
         self,

@@ -78,9 +78,13 @@ class CardPicture:
     def _show_heads(
         self, frame: Frame, runs: ModelRuns, result: ExampleResult, chosen: HeadName | None
     ) -> None:
-        model = runs.model
+        model, silenced = runs.model, frame.full_intervention(runs).silenced
         pictures = [
-            replace(attention_on_picture(frame.shown, model, result, head), chosen=head == chosen)
+            replace(
+                attention_on_picture(frame.shown, model, result, head),
+                chosen=head == chosen,
+                faint=head in silenced,
+            )
             for head in model.heads
         ]
         tips = [f"{maps.head_label(model, x)}: where the marked patch looks" for x in model.heads]

@@ -26,6 +26,18 @@ from explorer.tasks.notes import counted
 from explorer.tasks.pairs.task import Pairs
 from widgets.views.race.own_code import OwnReport
 
+_PEEKS = "Sees the token that it should predict."
+_CHANGED = (
+    "Your changes to its heads show in this example, but not in the scores or charts. "
+    "Inside has the score with them."
+)
+
+
+def _fitted(caution: str, *, roomy: bool) -> str:
+    """Without its advice, where there is no room for that."""
+    fault, stop, _advice = caution.partition(". ")
+    return caution if roomy else fault + stop.strip()
+
 
 def about_map(model: Model, part: HeadName, about: NamedTensor) -> str:
     which = f", head {part[1] + 1}" if model.named_layers[part[0]].head_count > 1 else ""
@@ -111,15 +123,17 @@ class CardWords:
             others = len(runs.endings) - 1
             who = f"Seed {seed}" + (f" and {others} more" if others else "")
             return f"{who} {ending.status} at step {ending.step}. {ending.reason}", "bad"
+        said = []
         if self.flagged(frame, runs) and (roomy or own.layer or not frame.task.generates):
-            return "Sees the token that it should predict.", "warn"
+            lines = fit.look_ahead_notes(runs.model, frame.task.shape)
+            said.append(_fitted(lines[0], roomy=roomy) if lines else _PEEKS)
         if frame.intervention(runs):
-            return "Shown with your intervention.", "warn"
+            said.append(_CHANGED if roomy else "The scores leave out your changes.")
+        if said:
+            return " ".join(said), "warn"
         if roomy and (frozen := frozen_rows_warning(runs.entrant.runs[0])):
             return frozen, "warn"
-        caution = next(iter(own.cautions), "")
-        fault, stop, _advice = caution.partition(". ")
-        return caution if roomy else fault + stop.strip(), "warn"
+        return _fitted(next(iter(own.cautions), ""), roomy=roomy), "warn"
 
     def remark(
         self,

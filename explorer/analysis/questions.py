@@ -126,7 +126,7 @@ class PatchingResult:
     streams: dict[str, Floats]  # by position. Both are empty if the logits do not differ.
     heads: dict[str, Floats]  # by head
     together: int  # the most positions that were patched at once, for want of time
-    by_lead: bool = False  # whether only the two answers' logits count
+    leads: tuple[float, float] | None = None  # in each example, if only one answer's lead counts
     between: tuple[int, int] | None = None  # the classes whose lead counts, if it was asked for
 
 

@@ -54,6 +54,18 @@ def frame_of_run(
     return replace(_frame(experiment, [runs], selection, answer), task=trained._task)
 
 
+def with_models_of(frame: Frame, others: Sequence[Frame]) -> Frame:
+    """Frames of one run each, as one race. The first stays selected."""
+    frames = [frame, *others]
+    models = [each.models[0] for each in frames]
+
+    def answer(probe: Probe) -> Any:
+        own = (each for each in frames if each.models[0].probe(probe.question) == probe)
+        return next(own, frame).answers(probe)
+
+    return replace(frame, models=models, all_models=models, answers=answer)
+
+
 def _model_runs(entrant: Entrant, histories: Sequence[History], step: int) -> ModelRuns:
     track = Track(entrant, tuple(histories))
     return ModelRuns(track, track.steps(step, step), step, histories[0], None)

@@ -28,7 +28,7 @@ from explorer.spec import limits
 from explorer.spec.problems import BadInputError
 from explorer.spec.scene import Temperature
 from explorer.spec.training import Intervention
-from explorer.tasks.contrasts import contrasts
+from explorer.tasks.contrasts import contrasts, rivals
 from explorer.tasks.cutting import with_visible_spaces
 
 
@@ -148,6 +148,8 @@ class Instruments(Views):
             first = whole._at_an_answer_that_differs(first, second)
         question = questions.PatchExample(first.example, second.example, first.answer_index)
         pair = None if between is None else _two_classes(between, self._task.classes)
+        if between is None and other is None:
+            pair = rivals(first.task, first.tokens, second.tokens, first.answer_position)
         found = whole._ask(replace(question, quick=quick, between=pair))
         if not found.streams:
             raise BadInputError(

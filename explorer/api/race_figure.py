@@ -10,10 +10,10 @@ from explorer.analysis.trust import flaw_of
 from explorer.api.arguments import expect, flag, one_of
 from explorer.api.figure import Figure
 from explorer.drawing.geometry import Rect
-from explorer.drawing.line_chart import draw_chart
+from explorer.drawing.line_chart import draw_chart, draw_chart_with_legend
 from explorer.drawing.marks import Drawing
 from explorer.drawing.plot import Plot, Series
-from explorer.figures.plots import main_measure, measure_plot
+from explorer.figures.plots import main_measure, measure_plot, variants_plot
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.spec.fields import did_you_mean
@@ -21,7 +21,7 @@ from explorer.spec.problems import BadInputError
 
 _AXES = {"steps": "step", "multiply-adds": "multiply-adds", "seconds": "seconds"}
 _ALONE, _AMONG_OTHERS = (720, 330), (450, 240)  # a chart's width and height
-_GAP, _LABEL_HEIGHT = 18, 19
+_GAP, _LABEL_HEIGHT, _COMPARISON_HEIGHT = 18, 19, 260
 _MOST_ENDINGS = 3
 _COPYING_HELPS = ("accuracy", "whole", "loss", "character_loss", "train_accuracy", "train_loss")
 
@@ -33,6 +33,7 @@ def race_figure(
     against: str,
     *,
     log: bool,
+    compare: bool = False,
     remark: str = "",
 ) -> Figure:
     """Each frame has one race selected. The `remark` comes first in the note below."""
@@ -42,6 +43,11 @@ def race_figure(
     names = [measure or main_measure(frame, frame.models) for frame in frames]
     one_of(against, _AXES, "against")
     flag(log, "log")
+    if flag(compare, "compare") and len(frames) < 2:
+        raise BadInputError(
+            "compare needs several races: an experiment with variants, and all of them."
+        )
+    above = _COMPARISON_HEIGHT + _GAP if compare else 0
     charts = list(zip(frames, names, strict=True))
     plots = [replace(_plot(*chart, _AXES[against]), log_y=log) for chart in charts]
     columns = min(2, len(plots))
@@ -50,6 +56,10 @@ def race_figure(
     height = max(height, 70 + _LABEL_HEIGHT * max(len(plot.series) for plot in plots))
 
     def draw(drawing: Drawing, box: Rect) -> None:
+        if compare:
+            scores = replace(variants_plot(frames[0], names[0]), log_y=log)
+            draw_chart_with_legend(scores, drawing, box._replace(height=_COMPARISON_HEIGHT))
+            box = box.adjusted(0, above, 0, 0)
         across, down = (box.width + _GAP) / columns, (box.height + _GAP) / rows
         for index, plot in enumerate(plots):
             row, column = divmod(index, columns)
@@ -59,7 +69,7 @@ def race_figure(
     notes = [remark, *_key(models, names, against), *_endings(models)]
     notes += [caveat for chart in charts for caveat in _caveats(*chart)]
     note = " ".join(filter(None, dict.fromkeys(notes)))
-    return Figure(draw, title, columns * width, rows * (height + _GAP) - _GAP, note)
+    return Figure(draw, title, columns * width, above + rows * (height + _GAP) - _GAP, note)
 
 
 def _check_measure(measure: str, models: list[ModelRuns]) -> None:

@@ -102,15 +102,19 @@ class Results(Drawable):
         *,
         against: str = "steps",
         log: bool = False,
+        compare: bool = False,
     ) -> Figure:
         """The curves of one measure: usually the accuracy, and in every race unless one is named.
 
         They are drawn `against` "steps", "multiply-adds" or "seconds". `log` is for the y axis.
+        `compare` puts a chart of the last scores in each race above them.
         """
         races = races_named(variant, [run.entrant.variant for run in self._raced], self._spec)
         frames = [frame_of_race(self._spec, self._raced, each) for each in races]
         title = title_of(self._spec) + (" (interrupted)" if self.interrupted else "")
-        return race_figure(frames, title, measure, against, log=log, remark=self._interruption())
+        return race_figure(
+            frames, title, measure, against, log=log, compare=compare, remark=self._interruption()
+        )
 
     def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
         """Write a recording (.attx), or the figure.

@@ -1,5 +1,7 @@
 """The Gradients and Beyond training views, which only a run has."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from explorer.analysis.diagnoses import diagnose
@@ -11,6 +13,7 @@ from explorer.api.answers.gradients import Gradients
 from explorer.api.answers.step import OneStep, RewardStep
 from explorer.api.answers.viewed import Viewed
 from explorer.api.arguments import expect, plain
+from explorer.api.frames import with_models_of
 from explorer.api.views import Views
 from explorer.figures.group import group_of, learns_from_reward
 from explorer.figures.step import ShownStep, step_question, why_no_step
@@ -65,8 +68,19 @@ class TrainingViews(Views):
             at_start = self.at(0)._ask(sampled.scoring)
         return RewardStep(self._viewed(), group_of(sampled, at_start, self._step, leash))
 
-    def gradients(self, picture: Any = None, answer: int | None = None) -> Gradients:
-        """The gradient's norm by layer, and by distance from the answer or on a picture."""
+    def gradients(
+        self,
+        picture: Any = None,
+        answer: int | None = None,
+        *,
+        beside: Sequence["TrainingViews"] = (),
+    ) -> Gradients:
+        """The gradient's norm by layer, and by distance from the answer or on a picture.
+
+        The chart by distance also has the runs `beside` it.
+        """
+        if self._task.shape.grid and self._others(beside):
+            raise BadInputError("Pictures have no chart by distance, so leave out beside.")
         if picture is not None and not self._task.shape.grid:
             raise BadInputError(
                 "On sequences, gradients() takes no example, since it gives means over many. "
@@ -75,7 +89,7 @@ class TrainingViews(Views):
         if picture is None and answer is not None:
             raise BadInputError("answer is one of a picture's, so give that too.")
         shown = None if picture is None else self._shown(picture, answer)
-        return Gradients(self._as_measured(shown))
+        return Gradients(self._among(beside, shown))
 
     def diagnoses(self) -> list[str]:
         """What stands in this run's way, the surest first, with the evidence and what may help."""
@@ -99,9 +113,28 @@ class TrainingViews(Views):
             sentences.append(f"{each.title}. {each.evidence}{remedy}")
         return sentences
 
-    def beyond(self) -> BeyondTraining:
-        """Accuracy at other lengths and by position, and the worst held-out examples."""
-        return BeyondTraining(self._as_measured())
+    def beyond(self, *, beside: Sequence["TrainingViews"] = ()) -> BeyondTraining:
+        """Accuracy at other lengths and by position, and the worst held-out examples.
+
+        The charts also have the runs `beside` it.
+        """
+        return BeyondTraining(self._among(beside))
+
+    def _among(self, beside: object, shown: ShownExample | None = None) -> Viewed:
+        viewed, others = self._as_measured(shown), self._others(beside)
+        if not others:
+            return viewed
+        frame = with_models_of(viewed.frame, [each._as_measured().frame for each in others])
+        return replace(viewed, frame=frame, beside=tuple(each._whose for each in others))
+
+    def _others(self, beside: object) -> list["TrainingViews"]:
+        given = beside if isinstance(beside, list | tuple) else [beside]
+        runs = [each for each in given if isinstance(each, TrainingViews)]
+        if len({each._spec.model.name for each in (self, *runs)}) <= len(given):
+            raise BadInputError(
+                'beside is a list with one run of each other model, such as [results.run("Dense")].'
+            )
+        return runs
 
     def _as_measured(self, shown: ShownExample | None = None) -> Viewed:
         """What training measured does not hold once the caller has changed some heads."""

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from explorer.analysis.questions import PatchExample, example_of
+from explorer.analysis.questions import example_of
 from explorer.as_python.on_show import OnShow
 from explorer.as_python.snippet import Snippet
 from explorer.as_python.source import Call, Name
@@ -10,6 +10,7 @@ from explorer.figures import vectors
 from explorer.figures.maps import has_blocks, has_huge_vocabulary
 from explorer.spec.model import HeadName
 from explorer.spec.problems import BadInputError
+from explorer.tasks.cutting import with_visible_spaces
 from explorer.tasks.task import SWAPS
 
 # The tensor that a stage of the Maths page works out: the first of these that the layer has.
@@ -31,8 +32,10 @@ def influence(code: Snippet) -> Call:
     return code.on_example("influence", answer=code.answer(), quick=None if is_whole else True)
 
 
-def one_head(code: Snippet, head: HeadName, *, messages: bool = False) -> Call:
-    """Of `attention`, which must have been defined."""
+def one_head(
+    code: Snippet, head: HeadName, *, messages: bool = False, key: int | None = None
+) -> Call:
+    """Of `attention`, which must have been defined. With a `key`, that cell is marked."""
     frame, query = code.frame, code.frame.shown.token
     if query is not None and not frame.task.shape.grid:
         query = frame.shown.query_row(head[0])
@@ -40,7 +43,12 @@ def one_head(code: Snippet, head: HeadName, *, messages: bool = False) -> Call:
     model = code.runs.model
     named = [model.head_tag(head)] if has_blocks(model) else head  # "5.10", as on screen
     return Call(
-        "attention.figure", *named, query=query, messages=messages or None, skip_first=skips
+        "attention.figure",
+        *named,
+        query=query,
+        key=key,
+        messages=messages or None,
+        skip_first=skips,
     )
 
 
@@ -50,10 +58,11 @@ def _heads(code: Snippet, on_show: OnShow) -> Call:
         return _maths(code, on_show)
     code.define("attention", code.on_example("attention"))
     cell, result = frame.selection.cell, frame.answer(runs, frame.without_influence(runs))
-    ranking = None
+    ranking, key = None, None
     if cell and result and (ranked := cell.ranked(frame.shown, runs.model, result)):
-        has_other_axes = len(cell.layers(frame.shown, runs.model, result)) < len(result.weights)
-        layer = next(iter(ranked))[0] if has_other_axes else None
+        layers = cell.layers(frame.shown, runs.model, result)
+        layer = next(iter(ranked))[0] if len(layers) < len(result.weights) else None
+        key = cell.key if head[0] in layers and on_show.page != "messages" else None
         ranking = Call("attention.ranked", cell.query, cell.key, layer=layer)
     if on_show.part == "all":
         is_own = frame.task.shape.grid and frame.task.has_open_end
@@ -63,7 +72,7 @@ def _heads(code: Snippet, on_show: OnShow) -> Call:
         return ranking or Call("attention.figure", query=query, skip_first=skips)
     if ranking:
         code.define("ranking", ranking)
-    return one_head(code, head, messages=on_show.page == "messages")
+    return one_head(code, head, messages=on_show.page == "messages", key=key)
 
 
 def _maths(code: Snippet, on_show: OnShow) -> Call:
@@ -95,16 +104,19 @@ def _lens(code: Snippet, on_show: OnShow) -> Call:
 
 def _patching(code: Snippet, on_show: OnShow) -> Call:
     frame, runs = code.frame, code.runs
-    if not (second := frame.second):
+    second, question = frame.second, frame.patching(runs)
+    if not (second and question):
         raise BadInputError("Patching has no second example to compare this one with.")
-    own = frame.intervention(runs)
-    question = PatchExample(frame.example, second.example, frame.shown.answer_index, own)
     found = frame.answer(runs, question)
     if found and not found.streams:
         raise BadInputError("Both examples get the same logits, so there is nothing to patch.")
     is_whole = frame.task.shape.grid or (found and found.together == 1)
     answer, quick = code.answer(always=True), None if is_whole else True
-    call = code.on_example("patching", Name("other"), answer=answer, quick=quick)
+    space = with_visible_spaces(" ")
+    between = [frame.task.classes[each].replace(space, " ") for each in question.between or ()]
+    call = code.on_example(
+        "patching", Name("other"), answer=answer, between=between or None, quick=quick
+    )
     code.define("other", code.written(second))
     return call
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from explorer.as_python.experiment import experiment_lines
-from explorer.as_python.source import Call, Name, statement
+from explorer.as_python.source import Call, Name, on_one_line, statement
 from explorer.figures.maps import has_blocks
 from explorer.figures.plots import NO_MODELS
 from explorer.session.document import State
@@ -74,13 +74,13 @@ class Snippet:
         ]
         self._train(goals, [{}, {"steps": frame.step}])
 
-    def train_run(self, step: int) -> None:
+    def train_run(self, step: int, others: Sequence[_Goal] = ()) -> None:
         """Define `results`, with no more seeds than the one on show needs."""
         entrant, spec = self.runs.entrant, self.runs.history.spec
         one_seed = {} if spec.seed == entrant.runs[0].seed else {"seed": spec.seed}
         if len(entrant.runs) > 1:
             one_seed["seeds"] = 1
-        self._train([(entrant, spec, step)], [one_seed, one_seed | {"steps": step}])
+        self._train([(entrant, spec, step), *others], [one_seed, one_seed | {"steps": step}])
 
     def _train(self, goals: Sequence[_Goal], choices: list[dict[str, int]]) -> None:
         """With the first options that end at the goals; else with the first that pass them."""
@@ -100,16 +100,36 @@ class Snippet:
 
     def pick_run(self) -> int:
         """Define `run`, at the end of its training. Returns that step."""
-        entrant, spec = self.runs.entrant, self.runs.history.spec
         if self._options is None:
             self.train_run(self._step)
+        run, last = self._run_in_results(self.runs.entrant, self.runs.history.spec)
+        self._set_up.append(statement(run, "run"))
+        return last
+
+    def others(self) -> Name | None:
+        """Define the race's other runs, as they stand on screen. It comes before `model`."""
+        goals = [
+            (runs.entrant, runs.history.spec, runs.snapshot_step)
+            for runs in self.frame.models
+            if runs is not self.runs and runs.snapshot_step is not None
+        ]
+        if not goals:
+            return None
+        self.train_run(self._step, goals)
+        calls = []
+        for entrant, spec, step in goals:
+            run, last = self._run_in_results(entrant, spec)
+            calls.append(run if last == step else Call(f"{on_one_line(run)}.at", step))
+        return self.define("others", calls)
+
+    def _run_in_results(self, entrant: Entrant, spec: RunSpec) -> tuple[Call, int]:
+        """With the step at which its training ends."""
         assert self._options is not None
         is_first = "seed" in self._options or spec.seed == entrant.runs[0].seed
         seed, variant = None if is_first else spec.seed, entrant.variant or None
         run = Call("results.run", entrant.model.name, seed=seed, variant=variant)
-        self._set_up.append(statement(run, "run"))
         [last] = _last_steps(self.frame.experiment, self._options, [(entrant, spec, 0)])
-        return last or 0
+        return run, last or 0
 
     @cached_property
     def model(self) -> str:

@@ -22,8 +22,6 @@ from explorer.spec.training import Intervention
 from explorer.sweeps.atlas import ATLAS_NAME
 from explorer.tasks.language import as_language
 
-_CARD_VARIABLES = {"run.write": "samples", "run.influence": "influence", "attention.figure": "head"}
-
 
 def python_for(state: State, frame: Frame, on_show: OnShow) -> str:
     """Raises `BadInputError`, with the reason, where there is nothing to reproduce."""
@@ -49,10 +47,15 @@ def _race(code: Snippet, on_show: OnShow) -> Call:
     if on_show.part == "card":
         return _card(code, on_show.page)
     code.train_race()
-    is_one_race = on_show.page != "variants"
-    if is_one_race and not on_show.part and frame.selected and not frame.selected.endings:
-        card = _card(code, on_show.page)
-        code.define(_CARD_VARIABLES[card.function], card)
+    curves = _curves(code, on_show)
+    if on_show.page == "variants" or on_show.part or not frame.selected or frame.selected.endings:
+        return curves
+    code.define("curves", curves)
+    return _card(code, on_show.page)
+
+
+def _curves(code: Snippet, on_show: OnShow) -> Call:
+    frame, is_one_race = code.frame, on_show.page != "variants"
     models = frame.models if is_one_race else frame.all_models
     measured = [x for x in on_show.measures if any(len(runs.curve(x)) for runs in models)]
     usual = main_measure(frame, models)
@@ -61,7 +64,8 @@ def _race(code: Snippet, on_show: OnShow) -> Call:
         variant = code.runs.entrant.variant or frame.experiment.race_name
     against = None if on_show.x_axis == "step" else on_show.x_axis
     measure = usual if usual in measured or not measured else measured[0]
-    return Call("results.figure", measure, variant=variant, against=against)
+    compare = len({runs.entrant.variant for runs in models}) > 1 or None
+    return Call("results.figure", measure, variant=variant, against=against, compare=compare)
 
 
 def _card(code: Snippet, page: str) -> Call:
@@ -85,11 +89,12 @@ def _network(code: Snippet, on_show: OnShow) -> Call:
 def _gradients(code: Snippet, on_show: OnShow) -> Call:
     frame, runs = code.frame, code.runs
     if on_show.page == "norms":
+        others = None if frame.task.shape.grid else code.others()
         if not frame.intervention(runs):
             code.define("diagnoses", code.call("diagnoses"))
         if frame.task.shape.grid:
             return code.on_example("gradients", answer=code.answer())
-        return code.call("gradients")
+        return code.call("gradients", beside=others)
     if learns_from_reward(runs):
         return code.call("one_step")
     if reason := why_no_step(frame, runs):
@@ -101,7 +106,8 @@ def _gradients(code: Snippet, on_show: OnShow) -> Call:
 
 
 def _beyond(code: Snippet, on_show: OnShow) -> Call:
-    return code.call("beyond")
+    others = code.others()
+    return code.call("beyond", beside=others)
 
 
 def _cost(code: Snippet, on_show: OnShow) -> Call:
@@ -156,10 +162,12 @@ def _write(code: Snippet, on_show: OnShow) -> Call:
         written=written or None,
         token=None if token == len(text.tokens) - 1 else token,
     )
-    if frame.selection.layer not in runs.model.attention_layers:
+    has_head = frame.selection.layer in runs.model.attention_layers
+    if not (has_head or frame.hides_start_token):
         return odds
     code.define("odds", odds)
-    return Call("odds.figure", *frame.selection.part_of(runs.model))
+    head = frame.selection.part_of(runs.model) if has_head else ()
+    return Call("odds.figure", *head, skip_first=frame.hides_start_token or None)
 
 
 def _before_and_after(code: Snippet) -> Call:

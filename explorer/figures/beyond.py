@@ -84,9 +84,9 @@ def position_plot(frame: Frame) -> Plot:
                 Series(runs.model.name, runs.model.colour, curve, "points" if is_short else "solid")
             )
     return Plot(
-        "Accuracy by position, on the longest input",
+        "Accuracy by position",
         series,
-        "position of the answer",
+        "the answer's position in the longest input",
         share=True,
         shaded=None if frame.has_mixed_tokens else (0, frame.task.shape.length - 1, "trained"),
         note=_waiting(frame),

@@ -69,9 +69,11 @@ def bars_of(model: Model, terms: Contributions, most: int) -> list[tuple[BarRow,
     def largest(values: dict[Key, float], count: int) -> list[Key]:
         return sorted(values, key=lambda name: -abs(values[name]))[: max(0, count)]
 
-    parts = largest(terms.parts, (most - 3) // (2 if maps.has_many_heads(model) else 1))
+    room = (most - 3) // (2 if maps.has_many_heads(model) else 1)
+    sizes = terms.parts | {next(iter(terms.parts)): np.inf}  # the embedding comes first
+    parts = largest(sizes, room + (len(sizes) == room + 1))  # one left over keeps its own name
     several = {h: v for h, v in terms.heads.items() if h[0] in parts and (h[0], 1) in terms.heads}
-    heads = sorted(largest(several, most - 3 - len(parts)))
+    heads = sorted(largest(several, most - 3 - min(room, len(parts))))
     choices = {head: index for index, head in enumerate(model.every_head)}
     bars = []
     for name in (name for name in terms.parts if name in parts):
@@ -82,7 +84,7 @@ def bars_of(model: Model, terms: Contributions, most: int) -> list[tuple[BarRow,
             row = BarRow(label, "weight", within=True, choice=choices[head])
             bars.append((row, terms.heads[head]))
     if others := [value for name, value in terms.parts.items() if name not in parts]:
-        bars.append((BarRow(f"{len(others)} others", "stream"), sum(others)))
+        bars.append((BarRow(f"{len(others)} other layers", "stream"), sum(others)))
     return [
         *bars,
         (BarRow("Biases", "muted"), terms.biases),

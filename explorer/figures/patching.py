@@ -9,6 +9,7 @@ from explorer.analysis.questions import PatchingResult
 from explorer.drawing.picture import Picture, written_shares
 from explorer.figures.maps import has_blocks, has_many_heads, stream_label
 from explorer.session.shown_example import ShownExample
+from explorer.spec.explanation import number
 from explorer.spec.model import HeadName, Model, in_decoder
 
 _LEAST_FULL = 0.1  # the least share that gets the full shade
@@ -51,7 +52,7 @@ def _picture(rows: list[Floats], names: list[str], columns: list[str]) -> Pictur
         scale="signed",
         most=1,
         share=True,
-        colour="influence",
+        colour="weight",  # a clear blue in either theme, against the grey of what is negative
         texts=written_shares(values, 0.005) if values.size < 800 else None,
         legend=True,
         stretch=True,
@@ -91,11 +92,21 @@ def about_answers(first: ShownExample, found: PatchingResult) -> str:
         where = f"As its answer {first.answer_index + 1}, the"
     one, other = (named(classes[answer]) for answer in found.answers)
     said = f"{where} model answers {one} to the first example and {other} to the second."
-    if found.by_lead:
+    if one == other:
+        said = f"{where} model answers {one} to both."
+    if found.leads:
         ahead, behind = (named(classes[each]) for each in found.between or found.answers)
-        said += f" The difference that counts is the lead of {ahead} over {behind}."
-    elif is_text and one == other:
-        said = f"{where} model answers {one} to both. A pair with different answers tells more."
+        full, none = map(number, found.leads)
+        said += (
+            f" The percentages measure the lead of {ahead} over {behind}, from {none} logits in "
+            f"the second example (0%) to {full} in the first (100%)."
+        )
+    elif found.streams:
+        said += (
+            " The percentages measure the logits of all answers together, from those of the "
+            "second example (0%) to those of the first (100%)."
+        )
+        said += " A pair with different answers tells more." if is_text else ""
     if found.together > 1:
         said += f" To save time, up to {found.together} positions are patched at once."
     return said

@@ -107,7 +107,7 @@ def patching(pane: Pane, asker: Asker) -> Illustration:
     found = patched_so_far(asker, frame, runs, frame.second.example)
     if not found.heads:
         raise NotShownError("Both examples get the same logits, so there is nothing to trace.")
-    picture = _with_large_shares(replace(by_head(runs.model, found), colour="weight"))
+    picture = _with_large_shares(by_head(runs.model, found))
     if (layer := frame.selection.layer) in found.heads:
         picture = replace(picture, row=list(found.heads).index(layer), column=frame.selection.head)
     return replace(about_model(frame, runs), picture=picture, darker=SIGNED)

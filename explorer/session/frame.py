@@ -9,7 +9,14 @@ import numpy as np
 
 from explorer.analysis.cadence import keeping_priority, stops_before
 from explorer.analysis.plan import cannot_take
-from explorer.analysis.questions import Example, Question, RunExample, Write, example_of
+from explorer.analysis.questions import (
+    Example,
+    PatchExample,
+    Question,
+    RunExample,
+    Write,
+    example_of,
+)
 from explorer.engine.estimates import large_start, read_only_start
 from explorer.engine.messages import Probe, Unanswered
 from explorer.session.model_runs import ModelRuns
@@ -21,7 +28,7 @@ from explorer.spec.patches import same_place
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Intervention
-from explorer.tasks.contrasts import contrasts
+from explorer.tasks.contrasts import contrasts, rivals
 from explorer.tasks.language import Language, as_language
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import Task
@@ -74,6 +81,14 @@ class Frame:
         if not (near := _contrasts(self.task.spec, self.example, self.shown.answer_index)):
             return None
         return ShownExample(self.task, near[self.selection.contrast % len(near)], token)
+
+    def patching(self, runs: ModelRuns) -> PatchExample | None:
+        """What the Patching page asks, if there is a second example."""
+        if not (second := self.second):
+            return None
+        answer, own = self.shown.answer_index, self.intervention(runs)
+        between = rivals(self.task, self.shown.tokens, second.tokens, self.shown.answer_position)
+        return PatchExample(self.example, second.example, answer, own, between=between)
 
     @cached_property
     def text(self) -> ShownWriting | None:

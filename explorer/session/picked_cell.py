@@ -10,6 +10,9 @@ from explorer.analysis.questions import ExampleResult
 from explorer.session.shown_example import ShownExample
 from explorer.spec.model import HeadName, Model, in_decoder
 from explorer.spec.patches import PatchGrid
+from explorer.spec.shortening import shortened
+
+_LONGEST_NAME = 9  # characters of a token
 
 
 class MapAxes(NamedTuple):
@@ -27,7 +30,7 @@ class MapAxes(NamedTuple):
 
 @dataclass(frozen=True)
 class PickedCell:
-    """It goes by positions, so it outlasts a change of the example, the step or the model."""
+    """It goes by positions, so it outlasts a change of the step or the model."""
 
     axes: MapAxes
     query: int
@@ -63,6 +66,9 @@ class PickedCell:
         return dict(heads_by_weight(maps, self.query, self.key))
 
     def names(self, shown: ShownExample, model: Model, result: ExampleResult) -> tuple[str, str]:
-        """Of its query and its key. Some layer must have the cell."""
+        """Of its query and its key, with their positions. Some layer must have the cell."""
         queries, keys = shown.axes(model, result, self.layers(shown, model, result)[0])
-        return queries[self.query], keys[self.key]
+        query, key = (shortened(x, _LONGEST_NAME) for x in (queries[self.query], keys[self.key]))
+        if self.axes.grid:  # a patch's name is its place
+            return query, key
+        return f"{query} at {self.query}", f"{key} at {self.key}"

@@ -68,11 +68,17 @@ class Selection:
         if "token" in changes or "kept" in changes:
             changes = {"kept": None, "cell": None} | changes
         new = replace(self, **changes)
+        if (new.typed, new.row, new.variant) != (self.typed, self.row, self.variant):
+            new = new._on_other_tokens()
         is_same = (new.model, new.variant) == (self.model, self.variant)
         if is_same or "token" in changes or self.token is None:
             return new
         grids = [each.task_in(race(each.variant)).shape.grid for each in (self, new)]
         return replace(new, token=same_place(self.token, *grids)) if any(grids) else new
+
+    def _on_other_tokens(self) -> "Selection":
+        """A picked cell was a pair of the old ones. On a picture it is two places, which stay."""
+        return replace(self, cell=None) if self.cell and not self.cell.axes.grid else self
 
     def typed_for(self, spec: TaskSpec) -> Example | None:
         """The user's own example in this task's tokens. None if it belongs to another task."""
@@ -107,7 +113,8 @@ class Selection:
         has_gone = len(after.models) < len(before.models) and after.index_of(self.model) is None
         if has_gone and start and start.is_in_experiment:
             return replace(self, model=start.model)
-        return self._with_fitting_intervention(before, after)
+        kept = self if before.task == after.task else self._on_other_tokens()
+        return kept._with_fitting_intervention(before, after)
 
     def _with_fitting_intervention(self, before: Experiment, after: Experiment) -> "Selection":
         """Once layers have changed places, an intervention would hit the wrong ones."""

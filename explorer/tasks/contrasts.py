@@ -9,6 +9,7 @@ import numpy as np
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import TaskSpec
 from explorer.tasks.data import held_out
+from explorer.tasks.kinds.pretrained import Pretrained
 from explorer.tasks.pictures.contrasts import second_pictures
 from explorer.tasks.pictures.task import PictureTask
 from explorer.tasks.task import CUE, SOURCE, Ints, Task
@@ -40,6 +41,11 @@ def contrasts(task: Task[TaskSpec], tokens: Ints, answer: int) -> list[Ints]:
     targets = task.batch(np.stack(valid)).targets[:, answer]
     differs = (targets >= 0) & (targets != first.targets[0, answer])
     return [valid[index] for index in np.flatnonzero(differs | ~differs.any())[:_MAX_CONTRASTS]]
+
+
+def rivals(task: Task[TaskSpec], first: Ints, second: Ints, at: int) -> tuple[int, int] | None:
+    """The two classes that a suggested pair is about, whatever a model answers at that position."""
+    return task.rivals(first, second, at) if isinstance(task, Pretrained) else None
 
 
 def _similar_inputs(task: Task[TaskSpec], tokens: Ints, answer: int, at: int) -> Iterator[Ints]:

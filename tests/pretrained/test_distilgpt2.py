@@ -52,6 +52,18 @@ def test_it_agrees_with_transformers_and_the_manual(folder, capsys):
     assert_agrees(names["model"], reference(folder), cutter_of(folder))
 
 
+def test_a_suggested_pair_is_traced_by_its_own_two_names(folder):
+    model = explorer.pretrained(NAME)
+    text = "When Mary and John went to the store, John gave a drink to"
+    patching = model.patching(text, start=True, quick=True)
+    assert patching.predictions == ("␣the", "␣the")
+    [mary], [john] = model.ids(" Mary"), model.ids(" John")
+    logits = model.logits(text, start=True)[-1]
+    drawn = patching.figure().resized(2000, 500).svg()
+    assert "lead of “␣Mary” over “␣John”" in drawn
+    assert f"to {logits[mary] - logits[john]:.2f} in the first" in drawn
+
+
 def test_the_example_notebook_finds_the_circuit_in_both_models(folder, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))

@@ -91,8 +91,8 @@ def _agrees(question, answer, names, frame):
                 [*names["last"].by_position.values()],
                 [*answer.by_position.values()][: len(names["last"].by_position)],
             )
-        case asked.Write() if "samples" in names:
-            assert names["samples"] == [sample.text for sample in answer]
+        case asked.Write():
+            assert names.get("samples", names["last"]) == [sample.text for sample in answer]
         case asked.NextToken():
             close(names["NextTokenOdds"].logits, answer.logits)
         case _:

@@ -56,8 +56,10 @@ def test_a_cell_ranks_the_heads_that_have_it_and_a_patched_head_is_selected(laun
     app = launch(DECODER)
     heads = page(app, "heads")
     every = app.frame.selected.model.heads
-    click_cell(app, heads.large, 3, 1)
     for _ in range(2):
+        click_cell(app, heads.large, 3, 1)
+        names = app.frame.shown.names
+        assert f"{names[3]} at 3 → {names[1]} at 1" in heads.advice.text()
         own = weights(app)["layers.0"][:, 3, 1]
         assert heads.all.heads == [("layers.0", i) for i in np.argsort(-own)] + every[4:]
         said = [picture.caption.splitlines()[0] for picture in heads.grid.pictures]
@@ -65,6 +67,12 @@ def test_a_cell_ranks_the_heads_that_have_it_and_a_patched_head_is_selected(laun
         assert (heads.large.pictures[0].row, heads.large.pictures[0].column) == (3, 1)
         app.key("E")
         app.settle()
+        assert (heads.all.heads, heads.all.order.value) == (every, "")
+    click_cell(app, heads.large, 3, 1)
+    app.session.examples.show_typed("4 May 2006")
+    assert app.session.selection.cell is None
+    app.settle()
+    click_cell(app, heads.large, 3, 1)
     click_cell(app, heads.large, 3, 1)
     assert (heads.all.heads, heads.all.order.value) == (every, "")
 

@@ -1,5 +1,7 @@
 """Copy as Python, on every view and page: the code is run, and must give the window's numbers."""
 
+import re
+
 import numpy as np
 import pytest
 from PySide6.QtWidgets import QApplication, QMenu
@@ -71,8 +73,20 @@ def test_every_page_of_an_edited_race_at_another_seed_and_step(launch):
     unprobed = ("cost", "code")
     check_pages(app, [(view, name) for view, name in pages_of(app) if view not in unprobed])
 
+    for view, name in (("beyond", ""), ("gradients", "norms")):
+        app.window.main_area.show_page(view, name)
+        app.settle()
+        names = executed(copied(app))
+        assert [(x.model, x.seed, x.steps) for x in names["others"]] == [("Dense", 1, 10)]
+        assert ">Dense<" in names["last"].figure().svg()
+    for wrong in ("Dense", [names["run"]], names["others"] * 2):
+        with pytest.raises(explorer.BadInputError, match="each other model"):
+            names["run"].beyond(beside=wrong)
+    assert app.window.notice.geometry().bottom() <= app.window.menuBar().height() + 4
+
     app.window.main_area.show_page("race", "influence")
     app.settle()
+    assert type(executed(copied(app))["last"]).__name__ == "Influence"
     dense = app.frame.models[0]
     assert from_menu(app, app.view.cards[0])["run"].model == "Dense"
     names = from_menu(app, app.view.charts[0])
@@ -125,6 +139,19 @@ def test_a_ranking_of_a_decoders_heads(launch):
     names = from_menu(app, heads.all)
     ranking = names["last"]
     assert list(zip(ranking["layer"], ranking["head"], strict=True)) == heads.all.heads[:2]
+    drawn = executed(copied(app))["last"].svg()
+    assert re.search(r"By weight: \S+ at 4 → \S+ at 2", drawn)
+    assert all(f">{weight:.0%}<" in drawn for weight in ranking["weight"])
+
+
+def test_all_races_are_compared(launch):
+    app = launch('variants = [{ name = "Slow", training.learning_rate = 0.0001 }]' + TEXT)
+    app.window.main_area.show_page("race", "variants")
+    app.settle()
+    names = executed(copied(app))
+    assert "in each race" in names["last"].svg()
+    with pytest.raises(explorer.BadInputError, match="several races"):
+        names["results"].figure(variant="Slow", compare=True)
 
 
 def test_a_picture_that_was_drawn(launch):
@@ -151,6 +178,10 @@ def test_a_published_model_with_and_without_its_template(launch, tmp_path):
     app.session.examples.show_typed("the cat and the hat")
     app.session.select(token=len(app.session.example) - 2)
     check_pages(app, [("inside", "lens"), ("network", ""), ("inside", "embeddings")])
+    app.show("write")
+    app.session.select(skip_first=True, layer="")
+    app.settle()
+    assert "leaving out the first" in executed(copied(app))["last"].svg()
 
 
 def test_a_run_that_diverged_is_taken_from_before_that(launch):

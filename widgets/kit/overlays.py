@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QTimer
-from PySide6.QtWidgets import QApplication, QLayout, QWidget
+from PySide6.QtWidgets import QApplication, QLayout, QMenuBar, QWidget
 
 from widgets.kit import theme
 from widgets.kit.controls import Button, Label
@@ -18,6 +18,7 @@ class Sheet(Box):
     """A card that keeps its place as the window changes size. Escape closes it."""
 
     closes_on_escape = True
+    _least_top = 8
 
     def __init__(self, window: QWidget, layout: QLayout, width: int) -> None:
         super().__init__(layout, "sheet")
@@ -47,7 +48,7 @@ class Sheet(Box):
             self.resize(width, min(height, room.height() - 20))
             corner = self.top_left_in(room)
             x = max(8, min(corner.x(), room.width() - width - 8))
-            self.move(x, max(8, min(corner.y(), room.height() - self.height() - 8)))
+            self.move(x, max(self._least_top, min(corner.y(), room.height() - self.height() - 8)))
 
     @guarded
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -57,18 +58,33 @@ class Sheet(Box):
 
 
 class Notice(Sheet):
-    """A line at the foot of the window. Good news goes away by itself."""
+    """A line at the foot of the window. Good news goes away by itself.
+
+    If that is short, it stands in the free end of the menu bar, where it covers nothing.
+    """
+
+    _least_top = 0
 
     def __init__(self, window: QWidget) -> None:
         self.text, self._buttons = Label("", wrap=True), row()
-        close = Button("", None, icon="close", tip="Dismiss")
-        super().__init__(window, row((self.text, 1), self._buttons, close, margin=10), 640)
-        close.clicked.connect(self.hide)
+        self._close = Button("", None, icon="close", tip="Dismiss")
+        self._row = row((self.text, 1), self._buttons, self._close)
+        super().__init__(window, self._row, 640)
+        self._close.clicked.connect(self.hide)
+        self._is_in_bar = False
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.hide)
 
     def top_left_in(self, room: QWidget) -> QPoint:
+        if self._is_in_bar:
+            return QPoint(room.width() - self.width(), 0)
         return QPoint((room.width() - self.width()) // 2, room.height() - self.height() - 16)
+
+    def _room_in_bar(self) -> int:
+        bar = self.window().findChild(QMenuBar)
+        if not bar or not bar.isVisible() or bar.isNativeMenuBar():
+            return 0
+        return bar.width() - bar.sizeHint().width()
 
     def tell(
         self,
@@ -85,9 +101,16 @@ class Notice(Sheet):
             button.show()
         needed = self.text.fontMetrics().horizontalAdvance(text[:200]) + 70
         self._width = min(640, round(needed / theme.now().scale)) + 110 * len(offers or ())
+        passes = not (stay or offers)
+        self._is_in_bar = passes and needed < min(theme.px(640), self._room_in_bar())
+        margin = 2 if self._is_in_bar else 10
+        self._row.setContentsMargins(10, margin, 10, margin)
+        self._close.setVisible(not self._is_in_bar)
+        if self._is_in_bar:
+            self._width -= 30
         self.open()
         self._timer.stop()
-        if not (stay or offers):
+        if passes:
             self._timer.start(_NOTICE_MILLISECONDS)
 
     def withdraw(self, text: str) -> None:

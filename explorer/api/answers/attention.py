@@ -12,23 +12,26 @@ from explorer.analysis.history import Floats
 from explorer.analysis.questions import ExampleResult
 from explorer.api.answers.array import Subject
 from explorer.api.arguments import NoSuchKeyError, flag, index_among
-from explorer.api.figure import Drawable, Figure
+from explorer.api.figure import Draw, Drawable, Figure
 from explorer.api.heads import head_columns, head_name, heads_by_name, heads_given, layer_among
 from explorer.api.table import Table
+from explorer.drawing.arranging import headed, in_a_row
 from explorer.drawing.map_grid import draw_grid
 from explorer.drawing.messages import draw_all_messages
 from explorer.drawing.patch_messages import draw_patch_messages
 from explorer.drawing.picture import Picture
 from explorer.drawing.picture_wall import draw_wall
+from explorer.drawing.table import ROW_HEIGHT, draw_table
 from explorer.figures import maps
 from explorer.figures.heads import coarse
 from explorer.figures.on_pictures import attention_on_picture, scale_of_heads
-from explorer.session.picked_cell import MapAxes
+from explorer.session.picked_cell import MapAxes, PickedCell
 from explorer.session.shown_example import ShownExample
 from explorer.spec.model import HeadName, in_decoder
 from explorer.spec.problems import BadInputError
 
 _MOST_LABELLED = 4  # maps in one figure; more are thumbnails
+_MOST_RANKED, _RANKING_WIDTH = 12, 240
 
 
 class Attention(dict[str, Floats], Drawable):
@@ -72,22 +75,30 @@ class Attention(dict[str, Floats], Drawable):
         head: int | None = None,
         *,
         query: int | None = None,
+        key: int | None = None,
         messages: bool = False,
         skip_first: bool = False,
     ) -> Figure:
         """All heads, a layer's, or one. `layer` may also be some heads, as `silenced` takes them.
 
         `query` is the position to mark, and `skip_first` leaves the first key out of the shading.
+        With a `key` too, one head's map has that cell marked, and the heads' ranking beside it.
         """
         heads, shown = self._chosen(layer, head), self._subject.shown
         flag(messages, "messages")
         flag(skip_first, "skip_first")
         if messages and len(heads) > 1:
             raise BadInputError(f'Messages are those of one head: figure("{heads[0][0]}", 0, …).')
+        if key is not None and (query is None or messages or len(heads) > 1):
+            raise BadInputError(
+                f'key marks a cell of one map: figure("{heads[0][0]}", 0, query=1, key=0).'
+            )
         if query is not None:
             by_answer = in_decoder(heads[0][0])
             positions = shown.solved.at[0].tolist() if by_answer else range(len(shown.example))
             shown = replace(shown, token=positions[index_among(query, len(positions), "query")])
+        if key is not None:
+            return self._with_ranking(shown, heads[0], key, skip_first=skip_first)
         if shown.task.shape.grid:
             return self._on_picture(shown, heads, messages=messages)
         pictures = [self._picture(shown, each, skip_first=skip_first) for each in heads]
@@ -131,10 +142,36 @@ class Attention(dict[str, Floats], Drawable):
         model, per_row = self._subject.model, min(len(heads), 2)
         titles = [head_name(model, head) if len(heads) > 1 else "" for head in heads]
         pictures = [replace(x, title=t, legend=True) for x, t in zip(pictures, titles, strict=True)]
-        side = min(760, 200 + 20 * max(max(each.values.shape) for each in pictures))
+        side = max(map(_side, pictures))
         draw = partial(draw_grid, pictures, per_row=per_row)
         width, height = (side + 40) * per_row, side * math.ceil(len(heads) / per_row)
         return self._subject.figure(draw, self._title(heads), width, height)
+
+    def _with_ranking(
+        self, shown: ShownExample, head: HeadName, key: int, *, skip_first: bool
+    ) -> Figure:
+        model, layer = self._subject.model, head[0]
+        axes, key = MapAxes.of(shown, model, layer), index_among(key, self[layer].shape[2], "key")
+        query = shown.place_in(axes.grid) if axes.grid else shown.query_row(layer)
+        marked: Draw
+        if axes.grid:
+            patches = replace(attention_on_picture(shown, model, self._result, head), picked=key)
+            marked, side = partial(draw_wall, [patches]), 440
+        else:
+            picture = self._picture(shown, head, skip_first=skip_first)
+            picture = replace(picture, row=query, column=key, legend=True)
+            marked, side = partial(draw_grid, [picture], per_row=1), _side(picture)
+        ranking = self.ranked(query, key, layer)
+        ranked = zip(ranking["layer"], ranking["head"], ranking["weight"], strict=True)
+        rows = [
+            ("", [head_name(model, (x, index)), f"{weight:.0%}"]) for x, index, weight in ranked
+        ]
+        some = f"head ({_MOST_RANKED} of {len(rows)})" if len(rows) > _MOST_RANKED else "head"
+        table = partial(draw_table, [some, "weight"], rows[:_MOST_RANKED])
+        cell = " → ".join(PickedCell(axes, query, key).names(shown, model, self._result))
+        draw = in_a_row([marked, headed(f"By weight: {cell}", table)], [side + 40, _RANKING_WIDTH])
+        height = max(side, ROW_HEIGHT * (2 + len(rows[:_MOST_RANKED])))
+        return self._subject.figure(draw, self._title([head]), side + 60 + _RANKING_WIDTH, height)
 
     def _thumbnails(self, pictures: list[Picture], heads: list[HeadName]) -> Figure:
         model, per_row = self._subject.model, _per_row(heads)
@@ -177,6 +214,10 @@ class Attention(dict[str, Floats], Drawable):
 
     def _repr_svg_(self) -> str | None:  # type: ignore[override]
         return self.figure().svg() if self else None
+
+
+def _side(picture: Picture) -> int:
+    return min(760, 200 + 20 * int(max(picture.values.shape)))
 
 
 def _per_row(heads: list[HeadName]) -> int:

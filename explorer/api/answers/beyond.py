@@ -60,28 +60,32 @@ class BeyondTraining(Drawable):
         if part is not None and one_of(part, [*charts, "worst"], "part") in charts:
             return self._figure(charts[part], 600, _CHART_HEIGHT + 40)
         if part or not charts:
-            return self._figure(worst, 720, height)
+            return self._figure(worst, 720, height, has_chart=False)
         draw = in_a_column([in_a_row(list(charts.values())), worst], (_CHART_HEIGHT, height))
         return self._figure(draw, 720, _CHART_HEIGHT + height + 20)
 
-    def _figure(self, draw: Draw, width: int, height: int) -> Figure:
+    def _figure(self, draw: Draw, width: int, height: int, *, has_chart: bool = True) -> Figure:
         note = ""
         if self._found.cannot_run:
             length, reason = self._found.cannot_run
             note = f"It cannot run at length {length:,}: {reason}."
+        if has_chart:
+            note = f"{note} {self._viewed.about_others}".strip()
         return self._viewed.figure(draw, "Beyond training", width, height, note)
 
     def _worst(self) -> tuple[Draw, int]:
         """With the height that it needs."""
         task, mistakes = self._frame.task, self._found.worst
+        heading = "Worst held-out examples"
+        heading += f" of {self._viewed.model.name}" if self._viewed.beside else ""
         if isinstance(task, PictureTask):
             pictures = [beyond.mistaken_picture(task, mistake) for mistake in mistakes]
-            return headed("Worst held-out examples", partial(draw_wall, pictures)), 160
+            return headed(heading, partial(draw_wall, pictures)), 160
         rows = [
             ("", [text, f"{mistake.wrong} of {mistake.scored}", f"{mistake.loss:.3g}"])
             for text, mistake in zip(self.worst, mistakes, strict=True)
         ]
-        draw = partial(draw_table, ["Worst held-out examples", "wrong", "loss"], rows)
+        draw = partial(draw_table, [heading, "wrong", "loss"], rows)
         return draw, ROW_HEIGHT * (len(rows) + 1)
 
     def __repr__(self) -> str:

@@ -60,7 +60,7 @@ class Gradients(Drawable):
             words = gradients.distance_in_words(runs.model.name, self.by_distance)
             parts["distance"] = (
                 partial(draw_chart_with_legend, gradients.distance_plot(frame)),
-                words,
+                f"{words} {self._viewed.about_others}".strip(),
             )
         return parts
 

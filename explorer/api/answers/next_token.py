@@ -7,6 +7,7 @@ import numpy as np
 from explorer.analysis.sampling import chances
 from explorer.api.answers.array import Numbers
 from explorer.api.answers.viewed import Viewed
+from explorer.api.arguments import flag
 from explorer.api.figure import Figure
 from explorer.api.heads import head_given, is_head_given
 from explorer.api.table import Table
@@ -45,17 +46,25 @@ class NextTokenOdds(Numbers):
             chance=self.chances[order].tolist(),
         )
 
-    def figure(self, layer: str | None = None, head: int = 0) -> Figure:
-        """With a layer, the prompt is shaded by where that head looks from its last token."""
+    def figure(
+        self, layer: str | None = None, head: int = 0, *, skip_first: bool = False
+    ) -> Figure:
+        """The prompt is shaded by where one head looks from its last token, or else all heads.
+
+        `skip_first` leaves the first token out of the shading.
+        """
+        flag(skip_first, "skip_first")
         model, text, sampling = self._subject.model, self._text, self._text.writing.sampling
-        notes, weights = [text.task.note_on(text.writing.prompt)], None
+        notes, chosen = [text.task.note_on(text.writing.prompt)], None
         if is_head_given(layer, head):
             chosen = head_given(model, layer, head, model.attention_layers)
-            weights = text.attention(self._found, chosen)
-            notes.append(f"{head_label(model, chosen)} gives the darker tokens more weight.")
+        if (weights := text.attention(self._found, chosen)) is not None:
+            who = head_label(model, chosen) if chosen else "The mean of all heads"
+            but = ", leaving out the first" if skip_first else ""
+            notes.append(f"{who} gives the darker tokens more weight{but}.")
         if sampling != Sampling():
             notes.append(f"Filled: drawn with {sampling}. Outlined: the model's own probability.")
-        run = TokenRun(text.names, None, text.chosen, weights, self._found.first)
+        run = TokenRun(text.names, None, text.chosen, weights, self._found.first, skip_first)
         needed = token_places(run.names, _TYPE_SIZE, _WIDTH - 40)[-1].bottom + 4
         heights = round(min(needed, _MOST_TEXT_HEIGHT)), _BARS_HEIGHT
         prompt = partial(draw_token_run, run, (_TYPE_SIZE, _TYPE_SIZE))

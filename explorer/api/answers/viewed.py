@@ -17,6 +17,11 @@ class Viewed(Subject):
     """One model in a frame of its own, as the views' layouts take it."""
 
     frame: Frame
+    beside: tuple[str, ...] = ()  # the `whose` of each further model in the frame
+
+    @property
+    def about_others(self) -> str:
+        return f"Beside it: {'; '.join(self.beside)}." if self.beside else ""
 
     @property
     def runs(self) -> ModelRuns:

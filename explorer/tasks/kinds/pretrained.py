@@ -29,6 +29,14 @@ _EXAMPLES = {
     "Monday, Tuesday, Wednesday,": ("Wednesday", "Friday"),
     "The doctor was late, because she had lost": ("she", "he"),
 }
+_RIVALS = {  # by that difference: what should follow the one text, and what the other
+    ("John gave", "Mary gave"): (" Mary", " John"),
+    ("tiger", "piano"): (" tiger", " piano"),
+    ("Paris", "Madrid"): (" France", " Spain"),
+    ("keys", "key"): (" are", " is"),
+    ("Wednesday", "Friday"): (" Thursday", " Saturday"),
+    ("she", "he"): (" her", " his"),
+}
 _REQUESTS = {  # for a model that chats
     "Name three animals.": ("animals", "countries"),
     "What is the capital of France?": ("France", "Spain"),
@@ -125,6 +133,16 @@ class Pretrained(PublishedLanguage[PretrainedSpec]):
             other = text.replace(*self._examples[text])
             found.insert(0, self.as_example(self.prompt_tokens(other)))
         return [each for each in found if each.shape == tokens.shape]
+
+    def rivals(self, first: Ints, second: Ints, position: int) -> tuple[int, int] | None:
+        """Only at the end of a suggested pair, and if each word is one token of this model's."""
+        text = self.text(first)
+        change = self._examples.get(text)
+        if not change or change not in _RIVALS or position != len(first) - 1:
+            return None
+        one, other = map(self.encode, _RIVALS[change])
+        is_pair = self.text(second) == text.replace(*change)
+        return (one[0], other[0]) if is_pair and len(one) == len(other) == 1 else None
 
     def draw(self, random: Random, rows: int, size: int) -> Ints:
         """Different random tokens, twice. Only looking back can predict the second copy."""

@@ -67,7 +67,7 @@ def patch(loaded: LoadedModel, question: PatchExample) -> InParts[PatchingResult
         {name: np.zeros(passes.length_of(name), dtype=np.float32) for name in model.probed_streams},
         {name: np.zeros(x.heads, dtype=np.float32) for name, x in model.attention_layers.items()},
         max(len(piece.places) for piece in pieces),
-        by_lead,
+        (float(lead @ passes.wanted), float(lead @ passes.start)) if by_lead else None,
         question.between,
     )
 

@@ -15,7 +15,6 @@ from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.picked_cell import PickedCell
 from explorer.spec.model import HeadName, Model
-from explorer.spec.shortening import shortened
 from explorer.spec.training import Intervention
 from widgets.charts.drawn import Drawn
 from widgets.charts.heat_map import HeatMap
@@ -27,7 +26,6 @@ from widgets.kit.titled import TitledCard
 WORTH_SORTING = 8  # heads; fewer are not sorted by role
 BY_CELL, _BY_REACH = "cell", "reach"
 _MASKED, _ABSENT = "masked", "–"  # in place of a weight
-_LONGEST_NAME = 9  # characters of a token, in the name of the order
 
 
 class HeadsCard(TitledCard):
@@ -111,9 +109,10 @@ class HeadsCard(TitledCard):
         self._cell = cell
         options = {"": "layer", BY_CELL: f"weight on {self.cell_name}"}
         if cell and result and cell.layers(frame.shown, runs.model, result):
-            names = cell.names(frame.shown, runs.model, result)
-            query, key = (shortened(name, _LONGEST_NAME) for name in names)
-            options[BY_CELL] = f"weight: {query} → {key}"
+            query, key = cell.names(frame.shown, runs.model, result)
+            named = f"weight: {query} → {key}"
+            needed = self.fontMetrics().horizontalAdvance(f"All 99 heads By {named}") + theme.px(50)
+            options[BY_CELL] = named if needed <= self.width() else "weight"
         if count > WORTH_SORTING and not measured:  # a choice outlasts the wait for a measurement
             options = dict(self.order.options) | options
         elif count > WORTH_SORTING and measured:

@@ -17,7 +17,7 @@ from widgets.views.inside.lines import Lines
 
 _MESSAGES = "Each key sends its value to the queries that weigh it."
 _PICK = "Click a cell to rank the heads by their weight on it."
-_LET_GO = "Click the marked cell again to let it go."
+_LET_GO = "The marked cell is {} → {}. Click it again to let it go."
 
 
 class HeadsPage(HeadControls):
@@ -57,7 +57,8 @@ class HeadsPage(HeadControls):
             )
         has_messages = self.form.value == "messages"
         self.about.setText(f"{_MESSAGES} {about}" if has_messages else about)
-        self.advice.setText(_LET_GO if cell else _PICK)
+        names = cell.names(frame.shown, runs.model, result) if cell else None
+        self.advice.setText(_LET_GO.format(*names) if names else _PICK)
         self.advice.setVisible(len(runs.model.heads) > 1 and not has_messages)
 
     def _pick_cell(self, index: int, row_: int, column: int) -> None:

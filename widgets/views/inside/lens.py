@@ -116,4 +116,8 @@ def _about_text(shown: ShownExample, model: Model, flow: Flow | None) -> str:
     lenses = flow.lens.values() if flow else ()
     guesses_last = not shown.solved.scored[0, -1] and any(np.isfinite(x.right[-1]) for x in lenses)
     stage = "block" if maps.has_blocks(model) else "layer"
-    return _TEXT_LENS.format(stage=stage, last=_LAST_COLUMN if guesses_last else "")
+    about = _TEXT_LENS.format(stage=stage, last=_LAST_COLUMN if guesses_last else "")
+    at, length = shown.solved.at[0], len(shown.example)
+    if len(at) < length and at[-1] == length - 1:
+        about += f" These are the last {len(at)} of {length} tokens."
+    return about

@@ -1,6 +1,5 @@
 """What carries the difference between two examples: by layer and position, and by head."""
 
-from explorer.analysis.questions import PatchExample
 from explorer.figures import patching
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
@@ -13,10 +12,7 @@ from widgets.kit.titled import TitledCard
 from widgets.views.inside.page import Page, Questions
 from widgets.views.inside.patched_heads import PatchedHeads
 
-_HOW = (
-    "Each cell runs the second example with that one piece taken from the first, and shows how "
-    "much of the difference between their logits comes back."
-)
+_HOW = "Each cell runs the second example with that one piece taken from the first."
 _BY_POSITION = "By layer and position"
 _NO_SECOND = "No token of this example can be changed. Type a second example of the same length."
 _NO_DIFFERENCE = (
@@ -25,15 +21,8 @@ _NO_DIFFERENCE = (
 )
 
 
-def patching_question(frame: Frame, runs: ModelRuns) -> PatchExample | None:
-    if not frame.second:
-        return None
-    answer = frame.shown.answer_index
-    return PatchExample(frame.example, frame.second.example, answer, frame.intervention(runs))
-
-
 def patching_questions(frame: Frame, runs: ModelRuns) -> Questions:
-    if question := patching_question(frame, runs):
+    if question := frame.patching(runs):
         yield question, len(runs.model.streams) * len(frame.example) + len(runs.model.heads)
 
 
@@ -60,11 +49,11 @@ class PatchingPage(Page):
         return patching_questions(frame, runs)
 
     def show_runs(self, frame: Frame, runs: ModelRuns) -> None:
-        model, second, question = runs.model, frame.second, patching_question(frame, runs)
+        model, second, question = runs.model, frame.second, frame.patching(runs)
         self.field.show_text(frame.task.text(second.tokens) if second else "")
         found = frame.so_far(runs, question) if question else None
         self.by_head.setVisible(bool(model.heads))
-        about = f"{patching.about_answers(frame.shown, found)} {_HOW}" if found else _HOW
+        about = f"{_HOW} {patching.about_answers(frame.shown, found)}" if found else _HOW
         self.about.setText(about)
         filling = bool(found and question and not frame.answer(runs, question))
         self.by_position.title.setText(_BY_POSITION + (" (still filling in…)" if filling else ""))

@@ -17,7 +17,7 @@ from widgets.kit.layouts import column, row
 from widgets.kit.titled import TitledCard
 from widgets.views.inside.page import Page, Questions
 from widgets.views.inside.patched_heads import PatchedHeads
-from widgets.views.inside.patching import patching_question, patching_questions
+from widgets.views.inside.patching import patching_questions
 from widgets.views.pointing import PointingView
 
 _HOW = (
@@ -53,7 +53,7 @@ class PicturePatchingPage(Page):
         return patching_questions(frame, runs)
 
     def show_runs(self, frame: Frame, runs: ModelRuns) -> None:
-        question = patching_question(frame, runs)
+        question = frame.patching(runs)
         found = frame.so_far(runs, question) if question else None
         pair = [_first(frame.shown, _answer(frame.shown, found, 0))]
         if frame.second:
@@ -93,7 +93,7 @@ def _first(shown: ShownExample, caption: str) -> PatchPicture:
 
 
 def _what_counts(shown: ShownExample, found: PatchingResult | None) -> str:
-    if not (found and found.by_lead):
+    if not (found and found.leads):
         return ""
     one, other = (shown.task.classes[answer] for answer in found.answers)
     return f" The difference that counts is the lead of “{one}” over “{other}”."

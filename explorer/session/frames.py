@@ -78,7 +78,8 @@ class Frames:
                 self._stale = True
         if self._coming:
             return self._frame_if_due(*self._coming, now)
-        return self.shown if news and self._has_more_answers() else None
+        is_current = self._acted is None  # or it may be of an experiment that has been replaced
+        return self.shown if news and is_current and self._has_more_answers() else None
 
     def _next_frame(self) -> Frame:
         if not self._held:

@@ -99,7 +99,7 @@ def measure(name: str) -> Measure:
 def rounded_percent(share: float) -> float:
     """To a tenth. It never turns nearly all into all, nor nearly solved (99%) into solved."""
     percent = round(100 * share, 1)
-    return min(percent, 98.9 if share < 0.99 else 99.9) if share < 1 else percent
+    return min(percent, 98.9 if share < 0.99 - 1e-12 else 99.9) if share < 1 else percent
 
 
 def format_value(value: float, *, share: bool) -> str:

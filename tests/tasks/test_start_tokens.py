@@ -1,6 +1,7 @@
 """A race's text or table in the tokens of a small start: the same data, honestly counted."""
 
 import math
+from dataclasses import replace
 from itertools import product
 
 import pytest
@@ -120,7 +121,7 @@ def test_a_table_keeps_its_rows_beside_the_tokens_of_its_start():
     race, start = table("cdef"), table("abcdef", 4)
     own = race.with_tokens_of(start.tokens_to_lend())
     assert named_rows(own) == named_rows(race)
-    assert task_of(own).shape == task_of(start).shape
+    assert task_of(own).shape == replace(task_of(start).shape, padded=True)  # its rows are shorter
     assert race.with_tokens_of(race.tokens_to_lend()) == race
 
 

@@ -8,6 +8,7 @@ import torch
 
 from explorer.analysis import questions as ask
 from explorer.analysis.picture_questions import Filters, LensByPatch, grid_of_positions
+from explorer.analysis.whole_questions import LayerTensors, LensLogits, MeasureHeldOut
 from explorer.spec.experiment import Experiment
 from explorer.spec.patches import PatchGrid
 from explorer.spec.problems import BadInputError
@@ -70,6 +71,9 @@ def test_every_question_is_answered_or_refused_plainly(kind, name):
         *([ask.Embeddings(of_positions=True)] if model.adds_positions else []),
         Filters(),
         LensByPatch(example, answer),
+        LayerTensors(example, tuple(model.named_layers)),
+        LensLogits(example),
+        MeasureHeldOut(),
     ]
     found = {type(question): run(question) for question in answered}
     refused = ask.Embeddings(), ask.MeasureUnits("layers.0"), ask.CacheDifference(example)

@@ -55,5 +55,6 @@ def _importing() -> Row:
     def launch(code: str) -> float:
         return _seconds(partial(subprocess.run, [sys.executable, "-c", code], check=True))
 
-    ratios = [launch("import explorer") / launch("pass") for _ in range(_LAUNCHES)]
-    return "`import explorer`, against a bare Python", f"{statistics.median(ratios):.2f}×", "1.1×"
+    pairs = [(launch("import explorer"), launch("pass")) for _ in range(_LAUNCHES)]
+    importing, bare = map(min, zip(*pairs, strict=True))  # noise only ever adds to so short a time
+    return "`import explorer`, against a bare Python", f"{importing / bare:.2f}×", "1.1×"

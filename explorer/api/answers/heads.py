@@ -51,7 +51,8 @@ class Heads(Table, Drawable):
             legend=True,
             stretch=True,
         )
-        note = f"{self._whose}. A cell is the share of a head's weight that fits that pattern."
+        note = f"{self._whose}. A cell is the share of a head's weight that fits that pattern, "
+        note += "for the queries that have such a key. So a row need not sum to 100%."
         if len(rows) < len(fits):
             note += f" Of {len(fits)} heads, these {len(rows)} fit a role best."
         size = max(420, 90 + 100 * len(columns)), 50 + 24 * len(rows)
